@@ -1,0 +1,75 @@
+#pragma once
+
+#include <pybind11/numpy.h>
+#include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
+
+#include "echogate/core/archive.hpp"
+#include "echogate/core/fields.hpp"
+#include "echogate/core/parallel.hpp"
+#include "echogate/core/series.hpp"
+
+namespace echogate::bindings {
+
+namespace py = pybind11;
+
+/// Dicts, lists, scalars, 1-D or 2-D arrays, echogate's CSR tuples and callables, as a Value.
+Value from_python(py::handle object);
+py::object to_python(const Value& value);
+
+template <class T>
+T from_python(py::handle object) {
+  return from_value<T>(from_python(object));
+}
+
+/// A view of an aligned, native float32 or float64 array of one or two dimensions.
+SeriesView view_of(py::handle array);
+
+/// Views of a 3-D array or a list of arrays, which must outlive them. None gives no series.
+Batch views_of(py::handle arrays);
+
+/// Hands a matrix or a vector to NumPy without a copy.
+template <class Dense>
+py::array to_numpy(Dense dense) {
+  auto owned = std::make_unique<Dense>(std::move(dense));
+  const py::capsule owner(owned.get(), [](void* held) { delete static_cast<Dense*>(held); });
+  const Dense& held = *owned.release();
+  using Array = py::array_t<typename Dense::Scalar>;
+  if constexpr (Dense::IsVectorAtCompileTime) {
+    return Array(held.size(), held.data(), owner);
+  } else {
+    return Array({held.rows(), held.cols()}, held.data(), owner);
+  }
+}
+
+/// Throws Python's pending KeyboardInterrupt, if there is one.
+void poll_signals();
+
+/// Runs `work` with the GIL released; Ctrl-C stops it.
+template <class Work>
+auto without_gil(const Work& work) {
+  const InterruptScope interrupts(poll_signals);
+  const py::gil_scoped_release released;
+  return work();
+}
+
+/// Binds a model's class with its conversions to and from records. It is pickled as its record,
+/// so that a pickle does not name one instruction set's module.
+template <class Model>
+py::class_<Model> bind_model(py::module_& module, const char* name) {
+  return py::class_<Model>(module, name, py::module_local())
+      .def("to_record", [](const Model& model) { return to_python(model.to_value()); })
+      .def_static("from_record",
+                  [](py::handle record) {
+                    const Value content = from_python(record);
+                    return without_gil([&] { return restore<Model>(content); });
+                  })
+      .def("__reduce__", [name](const Model& model) {
+        return py::make_tuple(py::module_::import("echogate._core").attr("unpickle"),
+                              py::make_tuple(name, to_python(model.to_value())));
+      });
+}
+
+void bind_core(py::module_& module);
+
+}  // namespace echogate::bindings

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <array>
+#include <string>
+#include <vector>
+
+#include "echogate/core/types.hpp"
+
+namespace echogate { inline namespace ECHOGATE_ABI {
+
+enum class Precision { float64, float32 };
+constexpr std::array<const char*, 2> names_of(Precision /*unused*/) {
+  return {"float64", "float32"};
+}
+
+/// What a model remembers of the form of its training data. The numerics do not use it.
+struct Schema {
+  std::vector<std::string> input_names;  ///< Empty if the columns had no names.
+  std::vector<std::string> output_names;
+  bool flat_output = false;  ///< Whether the target was one-dimensional.
+
+  template <class Visitor>
+  void fields(Visitor& visit) {
+    visit("input_names", input_names);
+    visit("output_names", output_names);
+    visit("flat_output", flat_output);
+  }
+};
+
+}}

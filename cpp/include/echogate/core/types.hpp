@@ -1,0 +1,57 @@
+#pragma once
+
+#include <Eigen/Core>
+#include <Eigen/SparseCore>
+
+// The API lives in an inline namespace named after Eigen's version and alignment, such as
+// eigen5_align32. Code built with other vector flags would corrupt the heap when it passed a
+// matrix; this way it fails to link.
+#if EIGEN_MAJOR_VERSION >= 5
+#define ECHOGATE_EIGEN_NAME eigen5
+#else
+#define ECHOGATE_EIGEN_NAME eigen3
+#endif
+#define ECHOGATE_JOIN(eigen, bytes) eigen##_align##bytes
+#define ECHOGATE_EXPAND_AND_JOIN(eigen, bytes) ECHOGATE_JOIN(eigen, bytes)
+#define ECHOGATE_ABI ECHOGATE_EXPAND_AND_JOIN(ECHOGATE_EIGEN_NAME, EIGEN_DEFAULT_ALIGN_BYTES)
+
+namespace echogate { inline namespace ECHOGATE_ABI {
+
+using Index = Eigen::Index;
+
+/// Rows are time steps or samples, and are contiguous, as in NumPy.
+template <class T>
+using MatrixOf = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+template <class T>
+using VectorOf = Eigen::Matrix<T, Eigen::Dynamic, 1>;
+template <class T>
+using ArrayOf = Eigen::Array<T, Eigen::Dynamic, 1>;
+
+/// A matrix, or a block of one, without a copy.
+template <class T>
+using MatrixRef = Eigen::Ref<MatrixOf<T>>;
+template <class T>
+using ConstMatrixRef = Eigen::Ref<const MatrixOf<T>>;
+
+using Matrix = MatrixOf<double>;
+using Vector = VectorOf<double>;
+using SparseMatrix = Eigen::SparseMatrix<double, Eigen::RowMajor, int>;
+
+/// All the entries of a contiguous matrix as one array, for element-wise work.
+template <class Dense>
+auto flat(Dense&& matrix) {
+  using Pointee = std::remove_pointer_t<decltype(matrix.data())>;
+  using Array = ArrayOf<std::remove_const_t<Pointee>>;
+  using Mapped = std::conditional_t<std::is_const_v<Pointee>, const Array, Array>;
+  return Eigen::Map<Mapped>(matrix.data(), matrix.size());
+}
+
+template <class Container>
+Index size_of(const Container& container) {
+  return static_cast<Index>(container.size());
+}
+
+constexpr Index divide_up(Index count, Index size) { return (count + size - 1) / size; }
+constexpr Index round_up(Index count, Index size) { return divide_up(count, size) * size; }
+
+}}

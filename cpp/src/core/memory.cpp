@@ -1,0 +1,53 @@
+#include "echogate/core/memory.hpp"
+
+#include <cstdint>
+#include <fstream>
+#include <iomanip>
+
+#include "echogate/core/errors.hpp"
+
+#ifdef _WIN32
+#define NOMINMAX
+#include <windows.h>
+#else
+#include <sys/mman.h>
+#include <unistd.h>
+#endif
+
+namespace echogate { inline namespace ECHOGATE_ABI {
+namespace {
+
+double machine_bytes() {
+#ifdef _WIN32
+  MEMORYSTATUSEX status{sizeof(MEMORYSTATUSEX)};
+  GlobalMemoryStatusEx(&status);
+  return static_cast<double>(status.ullTotalPhys);
+#else
+  const double physical =
+      static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
+  double container = 0;
+  const bool limited = static_cast<bool>(std::ifstream("/sys/fs/cgroup/memory.max") >> container);
+  return limited ? std::min(physical, container) : physical;
+#endif
+}
+
+}  // namespace
+
+void require_memory(double bytes, std::string_view purpose) {
+  static const double available = machine_bytes();
+  if (bytes <= available) return;
+  throw MemoryError(join(std::fixed, std::setprecision(0), purpose, " needs ", bytes, " bytes (",
+                         bytes / 1e9, " GB), but this machine has ", available / 1e9, " GB"));
+}
+
+void prefer_huge_pages([[maybe_unused]] void* data, [[maybe_unused]] std::size_t bytes) {
+#ifdef MADV_HUGEPAGE
+  constexpr std::size_t page = 4096;
+  constexpr std::size_t huge_page = 2U << 20U;
+  if (bytes < huge_page) return;
+  const std::size_t skip = page - (reinterpret_cast<std::uintptr_t>(data) % page);
+  madvise(static_cast<char*>(data) + skip, bytes - skip, MADV_HUGEPAGE);
+#endif
+}
+
+}}

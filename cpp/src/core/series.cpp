@@ -1,0 +1,76 @@
+#include "echogate/core/series.hpp"
+
+#include <cmath>
+
+#include "echogate/core/errors.hpp"
+#include "echogate/core/parallel.hpp"
+
+namespace echogate { inline namespace ECHOGATE_ABI {
+namespace {
+
+constexpr auto transpose_hint =
+    "; rows are time steps, so transpose data laid out features by time";
+
+/// "X" if there is one series, else "X[3]".
+std::string name_of(const Batch& batch, Index series, std::string_view name) {
+  return batch.size() == 1 ? std::string(name) : join(name, "[", series, "]");
+}
+
+void check_values(const Batch& batch, Index index, std::string_view name, Gaps gaps) {
+  const SeriesView& series = batch[index];
+  for (Index row = 0; row < series.rows(); ++row) {
+    if (row % 4096 == 4095) check_interrupt();
+    for (Index col = 0; col < series.cols(); ++col) {
+      const double value = series(row, col);
+      if (std::isfinite(value) || (gaps == Gaps::allowed && std::isnan(value))) continue;
+      fail<std::invalid_argument>(name_of(batch, index, name), " contains ",
+                                  std::isnan(value) ? "NaN" : "infinity", " at row ", row,
+                                  ", column ", col);
+    }
+  }
+}
+
+}  // namespace
+
+Matrix SeriesView::to_matrix() const { return Matrix::NullaryExpr(rows_, cols_, *this); }
+
+Index total_rows(const Batch& batch) {
+  Index rows = 0;
+  for (const SeriesView& series : batch) rows += series.rows();
+  return rows;
+}
+
+void check_batch(const Batch& batch, std::string_view name, Index cols, Gaps gaps) {
+  require(!batch.empty(), name, " is empty: it holds no series");
+  if (cols < 0) cols = batch.front().cols();
+  for (Index index = 0; index < size_of(batch); ++index) {
+    const SeriesView& series = batch[index];
+    if (series.rows() == 0 || series.cols() == 0) {
+      fail<std::invalid_argument>(name_of(batch, index, name), " is empty: its shape is (",
+                                  series.rows(), ", ", series.cols(), ")");
+    }
+    if (series.cols() != cols) {
+      fail<std::invalid_argument>(name_of(batch, index, name), " has ", series.cols(),
+                                  " columns, but ", cols, " are expected",
+                                  series.rows() == cols ? transpose_hint : "");
+    }
+    check_values(batch, index, name, gaps);
+  }
+}
+
+void check_same_rows(const Batch& X, const Batch& other, std::string_view name) {
+  require(X.size() == other.size(), "X has ", X.size(), " series, but ", name, " has ",
+          other.size());
+  for (Index index = 0; index < size_of(X); ++index) {
+    const SeriesView& x = X[index];
+    const SeriesView& y = other[index];
+    if (x.rows() == y.rows()) continue;
+    const bool transposed = x.cols() == y.rows() || x.rows() == y.cols() ||
+                            (x.cols() == y.cols() && x.cols() > std::max(x.rows(), y.rows()));
+    fail<std::invalid_argument>(name_of(X, index, "X"), " has ", x.rows(), " rows, but ",
+                                name_of(other, index, name), " has ", y.rows(),
+                                transposed ? transpose_hint : "");
+  }
+}
+
+}}

@@ -1,0 +1,78 @@
+"""Turns data as people hold it into arrays that C++ can view."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[np.floating[Any]]
+
+_FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
+
+
+def as_floats(data: Any, name: str) -> Array:
+    """`data` as aligned, native float32 or float64, copied only if it is neither."""
+    if type(data) is np.ndarray and data.dtype in _FLOATS and data.flags.aligned:
+        return data
+    if data is None:
+        raise ValueError(f"{name} is None; expected an array of numbers")
+    if hasattr(data, "tocsr"):
+        raise TypeError(f"{name} is sparse, which is not supported: pass {name}.toarray()")
+    if np.ma.isMaskedArray(data) and np.ma.is_masked(data):
+        raise ValueError(f"{name} has masked values: fill them first")
+    _refuse_dates(data, name)
+    try:
+        array = np.asarray(data)
+    except ValueError as error:
+        raise ValueError(f"{name} is not a rectangular array: {error}") from None
+    if array.dtype.kind == "O":
+        array = _objects_as_floats(data, array, name)
+    if array.dtype.kind == "c":
+        raise ValueError(f"Complex data not supported: {name} has dtype {array.dtype}")
+    if array.dtype.kind not in "biuf":
+        what = "text" if array.dtype.kind in "SUT" else f"values of dtype {array.dtype}"
+        raise ValueError(f"{name} holds {what}; expected numbers")
+    return np.require(array, array.dtype if array.dtype in _FLOATS else np.float64, "A")
+
+
+def _refuse_dates(data: Any, name: str) -> None:
+    """Polars would silently turn a date column into counts of days."""
+    for column, dtype in getattr(data, "schema", {}).items() if hasattr(data, "to_arrow") else ():
+        if dtype.is_temporal():
+            raise ValueError(f"{name} holds dates or times in column {column!r}; expected numbers")
+
+
+def _objects_as_floats(data: Any, array: NDArray[Any], name: str) -> NDArray[Any]:
+    if hasattr(data, "isna"):  # pandas' NA has no float value
+        array = np.where(np.asarray(data.isna()), np.nan, array)
+    for position, item in np.ndenumerate(array):
+        if isinstance(item, str | bytes | complex):
+            what = "a complex value" if isinstance(item, complex) else "text"
+            raise ValueError(f"{name} holds {what}, {item!r}, at {position}; expected real numbers")
+    try:
+        return array.astype(np.float64)
+    except (TypeError, ValueError) as error:
+        raise type(error)(f"{name} must hold numbers: {error}") from None
+
+
+def column_names(data: Any) -> list[str]:
+    """A data frame's column names; nothing for other data, or for columns labelled 0, 1, 2..."""
+    columns = list(getattr(data, "columns", ()))
+    return [] if columns == list(range(len(columns))) else [str(column) for column in columns]
+
+
+def as_columns(data: Any, name: str, expected: Sequence[str]) -> Array:
+    """Like `as_floats`, with a data frame's columns put in the order of the names `expected`."""
+    given = column_names(data) if expected else []
+    if not given or given == list(expected):
+        return as_floats(data, name)
+    if sorted(given) != sorted(expected) or len(set(given)) < len(given):
+        missing = [column for column in expected if column not in given]
+        unexpected = [column for column in given if column not in expected]
+        raise ValueError(
+            f"the columns of {name} are not those seen in fit, {list(expected)}: "
+            + (f"missing {missing}, unexpected {unexpected}" if missing or unexpected else "")
+            + (f" names repeat in {given}" if len(set(given)) < len(given) else "")
+        )
+    return as_floats(data, name)[:, [given.index(column) for column in expected]]

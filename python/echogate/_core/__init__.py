@@ -1,0 +1,43 @@
+"""The compiled module for the best instruction set that this CPU runs, under one name."""
+
+import importlib
+import importlib.util
+import os
+from typing import Any, NamedTuple
+
+from . import _probe
+
+_LEVELS = {"v4": 4, "v3": 3, "baseline": 1}
+
+
+class CSR(NamedTuple):
+    """A sparse matrix on its way to or from C++, which needs no SciPy."""
+
+    data: Any
+    indices: Any
+    indptr: Any
+    shape: tuple[int, int]
+
+
+def unpickle(class_name: str, record: dict[str, Any]) -> Any:
+    """Rebuild a compiled model with whichever level's module this process uses."""
+    return getattr(_module, class_name).from_record(record)
+
+
+def _choose_level() -> str:
+    usable = [
+        name
+        for name, needs in _LEVELS.items()
+        if needs <= _probe.level and importlib.util.find_spec(f"{__name__}._echogate_{name}")
+    ]
+    if not usable:
+        raise ImportError("echogate was not built for this CPU: reinstall it on this machine")
+    wanted = os.environ.get("ECHOGATE_LEVEL") or usable[0]
+    if wanted not in usable:
+        raise ImportError(f"ECHOGATE_LEVEL is {wanted!r}, but only {usable} can run here")
+    return wanted
+
+
+level = _choose_level()
+_module = importlib.import_module(f"{__name__}._echogate_{level}")
+globals().update({name: item for name, item in vars(_module).items() if not name.startswith("_")})

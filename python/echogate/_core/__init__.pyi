@@ -1,0 +1,16 @@
+import os
+from typing import Any, NamedTuple
+
+from numpy.typing import NDArray
+
+class CSR(NamedTuple):
+    data: NDArray[Any]
+    indices: NDArray[Any]
+    indptr: NDArray[Any]
+    shape: tuple[int, int]
+
+level: str
+
+def write_model_file(path: str | os.PathLike[str], record: dict[str, Any]) -> None: ...
+def read_model_file(path: str | os.PathLike[str]) -> Any: ...
+def check_finite(arrays: list[NDArray[Any]], name: str) -> None: ...

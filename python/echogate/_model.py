@@ -1,0 +1,64 @@
+"""What all models share: a compiled counterpart, and the model file."""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from . import _core
+from ._parameters import KINDS, Parameters, Record
+from .errors import FormatError, NotFittedError
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
+
+class Model(Parameters):
+    """A dataclass of options, and once fitted the C++ model of the same name.
+
+    `fit` builds a new C++ model and assigns `_native` last, so that a failed fit leaves the
+    earlier one intact, and other threads never see half of one.
+    """
+
+    _native: Any = None
+    _estimator_type: ClassVar[str] = "regressor"
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the fitted model to a file that `echogate.load` and C++ both read."""
+        _core.write_model_file(path, self._fitted().to_record())
+
+    @classmethod
+    def _from_file(cls, record: Record) -> Self:
+        native = getattr(_core, cls.__name__).from_record(record)
+        model = cls._from_options(record["options"])
+        model._native = native
+        return model
+
+    def _fitted(self) -> Any:
+        if self._native is None:
+            raise NotFittedError(f"this {type(self).__name__} is not fitted yet: call fit first")
+        return self._native
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return self._native is not None
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import ClassifierTags, RegressorTags, Tags, TargetTags
+
+        regressor = self._estimator_type == "regressor"
+        return Tags(
+            estimator_type=self._estimator_type,
+            target_tags=TargetTags(required=True, multi_output=regressor),
+            regressor_tags=RegressorTags() if regressor else None,
+            classifier_tags=None if regressor else ClassifierTags(),
+        )
+
+
+def load(path: str | os.PathLike[str]) -> Any:
+    """Read a model that `save` wrote, from Python or C++. A file cannot run code."""
+    record = _core.read_model_file(path)
+    kind = record.get("kind") if isinstance(record, dict) else None
+    model_type = KINDS.get(str(kind))
+    if model_type is None or not issubclass(model_type, Model):
+        raise FormatError(f"the file holds a model of unknown kind {kind!r}")
+    return model_type._from_file(record)

@@ -1,0 +1,133 @@
+"""Parameter objects: scikit-learn's `get_params` protocol, and their records for C++."""
+
+from __future__ import annotations
+
+import copy
+import dataclasses
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
+Record = dict[str, Any]
+
+#: Every public subclass of Parameters, by the name that is its "kind" in C++ and in files.
+KINDS: dict[str, type[Parameters]] = {}
+
+
+class Parameters:
+    """Base of every dataclass that only stores its arguments. C++ checks their values."""
+
+    __dataclass_fields__: ClassVar[dict[str, dataclasses.Field[Any]]]
+
+    def __init_subclass__(cls) -> None:
+        if cls.__module__.startswith("echogate."):
+            KINDS[cls.__name__] = cls
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """The arguments by name; with `deep`, nested ones too, such as `reservoir__radius`."""
+        params = {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
+        for name, value in list(params.items()):
+            if deep and isinstance(value, Parameters):
+                params |= {f"{name}__{key}": item for key, item in value.get_params().items()}
+        return params
+
+    def set_params(self, **params: Any) -> Self:
+        """Change arguments. A nested object is copied first, as other models may share it."""
+        names = self.get_params(deep=False)
+        changed: dict[str, Any] = {}
+        for key in sorted(params, key=lambda key: "__" in key):
+            name, _, nested = key.partition("__")
+            if name not in names:
+                raise ValueError(
+                    f"{type(self).__name__} has no parameter {name!r}; it has {', '.join(names)}"
+                )
+            owner = changed.get(name, names[name])
+            changed[name] = _with_param(owner, name, nested, params[key]) if nested else params[key]
+        vars(self).update(changed)
+        return self
+
+    def __repr__(self) -> str:
+        shown = []
+        for field in dataclasses.fields(self):
+            factory = field.default_factory
+            default = field.default if factory is dataclasses.MISSING else factory()
+            text = repr(getattr(self, field.name))
+            if text != repr(default):
+                shown.append(f"{field.name}={text}")
+        return f"{type(self).__name__}({', '.join(shown)})"
+
+    def _kind(self) -> str:
+        return next(cls.__name__ for cls in type(self).__mro__ if KINDS.get(cls.__name__) is cls)
+
+    def _options(self) -> Record:
+        """The arguments as C++ reads them. A field's "encode" metadata converts it specially."""
+        options = {}
+        for field in dataclasses.fields(KINDS[self._kind()]):
+            encode = field.metadata.get("encode", to_record)
+            try:
+                options[field.name] = encode(getattr(self, field.name))
+            except (TypeError, ValueError) as error:
+                raise type(error)(f"{field.name}: {error}") from None
+        return options
+
+    @classmethod
+    def _from_options(cls, options: Record) -> Self:
+        """The inverse of `_options`. A field's "decode" metadata converts it specially."""
+        return cls(
+            **{
+                field.name: field.metadata.get("decode", from_record)(options[field.name])
+                for field in dataclasses.fields(cls)
+                if field.name in options
+            }
+        )
+
+
+def _with_param(owner: Any, name: str, key: str, value: Any) -> Any:
+    """A copy of `owner` with one parameter changed; of a list, with it changed in every item."""
+    if isinstance(owner, list | tuple):
+        return type(owner)(_with_param(item, name, key, value) for item in owner)
+    if not isinstance(owner, Parameters):
+        raise ValueError(f"cannot set {name}__{key}: {name} is {owner!r}, which has no parameters")
+    return copy.copy(owner).set_params(**{key: value})
+
+
+def to_record(value: Any) -> Any:
+    """`value` in the plain types that the bindings take."""
+    if isinstance(value, Parameters):
+        return {"kind": value._kind(), **value._options()}
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    if isinstance(value, list | tuple | range):
+        return [to_record(item) for item in value]
+    if value is None or isinstance(value, str | int | float):
+        return value
+    if isinstance(value, type) and issubclass(value, Parameters):
+        raise TypeError(f"got the class {value.__name__}; call it, as in {value.__name__}()")
+    raise TypeError(f"cannot use a value of type {type(value).__name__}")
+
+
+def from_record(value: Any) -> Any:
+    """The inverse of `to_record`. A list of one comes back as its item, which means the same."""
+    if isinstance(value, dict):
+        return KINDS[value["kind"]]._from_options(value)
+    if isinstance(value, list):
+        return from_record(value[0]) if len(value) == 1 else [from_record(item) for item in value]
+    return value
+
+
+def _encode_dtype(dtype: Any) -> str:
+    return str(np.dtype(dtype).name)
+
+
+def _encode_seed(seed: Any) -> Any:
+    if isinstance(seed, np.random.Generator | np.random.RandomState):
+        return int.from_bytes(seed.bytes(7), "little")
+    return to_record(seed)
+
+
+#: Field metadata for `dtype` and `random_state`, which take NumPy's objects too.
+DTYPE = {"encode": _encode_dtype}
+SEED = {"encode": _encode_seed}
