@@ -163,6 +163,10 @@ Batch views_of(py::handle arrays) {
   return batch;
 }
 
+Matrix matrix_or_empty(py::handle array) {
+  return array.is_none() ? Matrix() : view_of(array).to_matrix();
+}
+
 void poll_signals() {
   const py::gil_scoped_acquire gil;
   if (PyErr_CheckSignals() != 0) throw py::error_already_set();

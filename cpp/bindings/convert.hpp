@@ -28,6 +28,9 @@ SeriesView view_of(py::handle array);
 /// Views of a 3-D array or a list of arrays, which must outlive them. None gives no series.
 Batch views_of(py::handle arrays);
 
+/// A copy of an array that `view_of` takes; empty for None.
+Matrix matrix_or_empty(py::handle array);
+
 /// Hands a matrix or a vector to NumPy without a copy.
 template <class Dense>
 py::array to_numpy(Dense dense) {
@@ -53,6 +56,17 @@ auto without_gil(const Work& work) {
   return work();
 }
 
+using Threads = std::optional<Index>;
+
+/// The same, on a team of this many threads.
+template <class Work>
+auto without_gil(const Work& work, Threads n_threads) {
+  return without_gil([&] {
+    const Team team(n_threads);
+    return work();
+  });
+}
+
 /// Binds a model's class with its conversions to and from records. It is pickled as its record,
 /// so that a pickle does not name one instruction set's module.
 template <class Model>
@@ -70,6 +84,10 @@ py::class_<Model> bind_model(py::module_& module, const char* name) {
       });
 }
 
+void bind_classifier(py::module_& module);
 void bind_core(py::module_& module);
+void bind_datasets(py::module_& module);
+void bind_esn(py::module_& module);
+void bind_stream(py::module_& module);
 
 }  // namespace echogate::bindings

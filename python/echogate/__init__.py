@@ -1,14 +1,72 @@
 """Echo state networks and gated residual networks, computed in C++."""
 
-from . import _threads  # noqa: F401
+from . import _threads, datasets, metrics, plots  # noqa: F401
 from ._model import load
+from .classifier import ESNClassifier
+from .drivers import ES2N, GRU, MRNN, RNN, EulerSN
 from .errors import FormatError, NotFittedError, NumericalError
+from .esn import ESN, nvar
+from .features import (
+    NLAT1,
+    NLAT2,
+    NLAT3,
+    Delays,
+    ExtendedStates,
+    Polynomial,
+    SquaredStates,
+    StandardStates,
+)
+from .initializers import (
+    block_diagonal,
+    cycle_jumps,
+    delay_line,
+    orthogonal,
+    rand_sparse,
+    scaled_rand,
+    simple_cycle,
+    small_world,
+    weighted_init,
+    zeros,
+)
+from .readouts import LMS, RLS, StandardRidge
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "ES2N",
+    "ESN",
+    "GRU",
+    "LMS",
+    "MRNN",
+    "NLAT1",
+    "NLAT2",
+    "NLAT3",
+    "RLS",
+    "RNN",
+    "Delays",
+    "ESNClassifier",
+    "EulerSN",
+    "ExtendedStates",
     "FormatError",
     "NotFittedError",
     "NumericalError",
+    "Polynomial",
+    "SquaredStates",
+    "StandardRidge",
+    "StandardStates",
+    "block_diagonal",
+    "cycle_jumps",
+    "datasets",
+    "delay_line",
     "load",
+    "metrics",
+    "nvar",
+    "orthogonal",
+    "plots",
+    "rand_sparse",
+    "scaled_rand",
+    "simple_cycle",
+    "small_world",
+    "weighted_init",
+    "zeros",
 ]

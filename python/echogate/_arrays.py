@@ -62,17 +62,28 @@ def column_names(data: Any) -> list[str]:
     return [] if columns == list(range(len(columns))) else [str(column) for column in columns]
 
 
+def column_order(given: list[str], name: str, expected: Sequence[str]) -> list[int]:
+    """Where each of the names `expected` is among those `given`, which must be the same names."""
+    if given == list(expected):
+        return list(range(len(given)))
+    missing = [column for column in expected if column not in given]
+    unexpected = [column for column in given if column not in expected]
+    if missing or unexpected:
+        raise ValueError(
+            f"the columns of {name} are not the expected {list(expected)}: "
+            f"missing {missing}, unexpected {unexpected}"
+        )
+    if len(set(given)) < max(len(given), len(expected)):
+        raise ValueError(
+            f"{name}'s columns {given} cannot be matched to {list(expected)}: names repeat"
+        )
+    return [given.index(column) for column in expected]
+
+
 def as_columns(data: Any, name: str, expected: Sequence[str]) -> Array:
     """Like `as_floats`, with a data frame's columns put in the order of the names `expected`."""
     given = column_names(data) if expected else []
     if not given or given == list(expected):
         return as_floats(data, name)
-    if sorted(given) != sorted(expected) or len(set(given)) < len(given):
-        missing = [column for column in expected if column not in given]
-        unexpected = [column for column in given if column not in expected]
-        raise ValueError(
-            f"the columns of {name} are not those seen in fit, {list(expected)}: "
-            + (f"missing {missing}, unexpected {unexpected}" if missing or unexpected else "")
-            + (f" names repeat in {given}" if len(set(given)) < len(given) else "")
-        )
-    return as_floats(data, name)[:, [given.index(column) for column in expected]]
+    order = column_order(given, name, expected)
+    return as_floats(data, name)[:, order]

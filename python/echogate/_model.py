@@ -54,11 +54,14 @@ class Model(Parameters):
         )
 
 
-def load(path: str | os.PathLike[str]) -> Any:
-    """Read a model that `save` wrote, from Python or C++. A file cannot run code."""
+def load(path: str | os.PathLike[str], **functions: Any) -> Any:
+    """Read a model that `save` wrote, from Python or C++.
+
+    A file holds no code, so a hybrid ESN needs its `physical_model=` again.
+    """
     record = _core.read_model_file(path)
     kind = record.get("kind") if isinstance(record, dict) else None
     model_type = KINDS.get(str(kind))
     if model_type is None or not issubclass(model_type, Model):
         raise FormatError(f"the file holds a model of unknown kind {kind!r}")
-    return model_type._from_file(record)
+    return model_type._from_file(record, **functions)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import dataclasses
+import zlib
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
@@ -116,6 +117,18 @@ def from_record(value: Any) -> Any:
     if isinstance(value, list):
         return from_record(value[0]) if len(value) == 1 else [from_record(item) for item in value]
     return value
+
+
+def fingerprint(record: Any) -> Any:
+    """A stand-in for a record that compares equal when it does, callables aside."""
+    if isinstance(record, dict):
+        return {name: fingerprint(item) for name, item in record.items() if not callable(item)}
+    if isinstance(record, list | tuple):
+        items = [fingerprint(item) for item in record]
+        return items[0] if len(items) == 1 else items
+    if isinstance(record, np.ndarray):
+        return zlib.crc32(np.ascontiguousarray(record, np.float64).data)
+    return None if callable(record) else record
 
 
 def _encode_dtype(dtype: Any) -> str:

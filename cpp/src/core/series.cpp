@@ -11,11 +11,6 @@ namespace {
 constexpr auto transpose_hint =
     "; rows are time steps, so transpose data laid out features by time";
 
-/// "X" if there is one series, else "X[3]".
-std::string name_of(const Batch& batch, Index series, std::string_view name) {
-  return batch.size() == 1 ? std::string(name) : join(name, "[", series, "]");
-}
-
 void check_values(const Batch& batch, Index index, std::string_view name, Gaps gaps) {
   const SeriesView& series = batch[index];
   for (Index row = 0; row < series.rows(); ++row) {
@@ -23,7 +18,7 @@ void check_values(const Batch& batch, Index index, std::string_view name, Gaps g
     for (Index col = 0; col < series.cols(); ++col) {
       const double value = series(row, col);
       if (std::isfinite(value) || (gaps == Gaps::allowed && std::isnan(value))) continue;
-      fail<std::invalid_argument>(name_of(batch, index, name), " contains ",
+      fail<std::invalid_argument>(series_name(batch, index, name), " contains ",
                                   std::isnan(value) ? "NaN" : "infinity", " at row ", row,
                                   ", column ", col);
     }
@@ -33,6 +28,10 @@ void check_values(const Batch& batch, Index index, std::string_view name, Gaps g
 }  // namespace
 
 Matrix SeriesView::to_matrix() const { return Matrix::NullaryExpr(rows_, cols_, *this); }
+
+std::string series_name(const Batch& batch, Index series, std::string_view name) {
+  return batch.size() == 1 ? std::string(name) : join(name, "[", series, "]");
+}
 
 Index total_rows(const Batch& batch) {
   Index rows = 0;
@@ -46,11 +45,11 @@ void check_batch(const Batch& batch, std::string_view name, Index cols, Gaps gap
   for (Index index = 0; index < size_of(batch); ++index) {
     const SeriesView& series = batch[index];
     if (series.rows() == 0 || series.cols() == 0) {
-      fail<std::invalid_argument>(name_of(batch, index, name), " is empty: its shape is (",
+      fail<std::invalid_argument>(series_name(batch, index, name), " is empty: its shape is (",
                                   series.rows(), ", ", series.cols(), ")");
     }
     if (series.cols() != cols) {
-      fail<std::invalid_argument>(name_of(batch, index, name), " has ", series.cols(),
+      fail<std::invalid_argument>(series_name(batch, index, name), " has ", series.cols(),
                                   " columns, but ", cols, " are expected",
                                   series.rows() == cols ? transpose_hint : "");
     }
@@ -67,8 +66,8 @@ void check_same_rows(const Batch& X, const Batch& other, std::string_view name) 
     if (x.rows() == y.rows()) continue;
     const bool transposed = x.cols() == y.rows() || x.rows() == y.cols() ||
                             (x.cols() == y.cols() && x.cols() > std::max(x.rows(), y.rows()));
-    fail<std::invalid_argument>(name_of(X, index, "X"), " has ", x.rows(), " rows, but ",
-                                name_of(other, index, name), " has ", y.rows(),
+    fail<std::invalid_argument>(series_name(X, index, "X"), " has ", x.rows(), " rows, but ",
+                                series_name(other, index, name), " has ", y.rows(),
                                 transposed ? transpose_hint : "");
   }
 }

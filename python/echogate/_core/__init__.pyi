@@ -3,6 +3,8 @@ from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
+from ._esn import *  # noqa: F403
+
 class CSR(NamedTuple):
     data: NDArray[Any]
     indices: NDArray[Any]

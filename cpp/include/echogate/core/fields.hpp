@@ -26,6 +26,24 @@ struct OrAuto : std::optional<T> {
   using std::optional<T>::optional;
 };
 
+/// A list that can also be assigned its only item.
+template <class T>
+struct Several : std::vector<T> {
+  Several() = default;
+  Several(std::initializer_list<T> items) : std::vector<T>(items) {}
+  template <class Item, class = std::enable_if_t<std::is_convertible_v<Item, T>>>
+  Several(const Item& item) : std::vector<T>(1, T(item)) {}  // NOLINT(google-explicit-constructor)
+
+  /// Item `index`, where one item stands for all.
+  const T& pick(Index index) const { return (*this)[this->size() == 1 ? 0 : index]; }
+
+  /// Throws std::invalid_argument unless there is one item, or one for each of `count` things.
+  void check_count(const char* name, Index count, const char* things) const {
+    require(this->size() == 1 || size_of(*this) == count, name, " has ", this->size(),
+            " entries: give one, or one for each of the ", count, " ", things);
+  }
+};
+
 template <class T>
 Value to_value(const T& object);
 
@@ -153,7 +171,7 @@ Value to_value(const T& object) {
     return object ? to_value(*object) : Value::of(std::string("auto"));
   } else if constexpr (is_a<T, std::optional>) {
     return object ? to_value(*object) : Value();
-  } else if constexpr (is_a<T, std::vector>) {
+  } else if constexpr (is_a<T, std::vector> || is_a<T, Several>) {
     Value::List list;
     for (const auto& item : object) list.push_back(to_value(item));
     return Value::of(std::move(list));
@@ -194,11 +212,10 @@ T from_value(const Value& value) {
     return {};
   } else if constexpr (is_a<T, std::optional>) {
     return value.type() == Type::none ? T() : T(from_value<typename T::value_type>(value));
-  } else if constexpr (is_a<T, std::vector>) {
-    // One item stands for a list of one.
-    if (value.type() != Type::list) return T(1, from_value<typename T::value_type>(value));
-    T items;
-    for (const Value& item : value.as<Value::List>()) {
+  } else if constexpr (is_a<T, std::vector> || is_a<T, Several>) {
+    T items;  // one item stands for a list of one
+    for (const Value& item :
+         value.type() == Type::list ? value.as<Value::List>() : Value::List(1, value)) {
       items.push_back(from_value<typename T::value_type>(item));
     }
     return items;

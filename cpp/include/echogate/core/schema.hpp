@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "echogate/core/types.hpp"
+#include "echogate/core/errors.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI {
 
@@ -18,6 +18,14 @@ struct Schema {
   std::vector<std::string> input_names;  ///< Empty if the columns had no names.
   std::vector<std::string> output_names;
   bool flat_output = false;  ///< Whether the target was one-dimensional.
+
+  /// Throws std::invalid_argument unless the names, if any, are of this many columns.
+  void check(Index inputs, Index outputs) const {
+    require((input_names.empty() || size_of(input_names) == inputs) &&
+                (output_names.empty() || size_of(output_names) == outputs) &&
+                (!flat_output || outputs == 1),
+            "the column names do not fit ", inputs, " inputs and ", outputs, " outputs");
+  }
 
   template <class Visitor>
   void fields(Visitor& visit) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -48,6 +49,13 @@ class SeriesView {
     return part;
   }
 
+  /// The same rows, last first.
+  SeriesView reversed() const {
+    SeriesView backwards = middle_rows(rows_ - 1, rows_);
+    backwards.row_stride_ = -row_stride_;
+    return backwards;
+  }
+
   Matrix to_matrix() const;
 
  private:
@@ -65,6 +73,9 @@ Batch batch_of(const std::vector<Dense>& series) {
 }
 
 Index total_rows(const Batch& batch);
+
+/// For messages: "X" if there is one series, else "X[3]".
+std::string series_name(const Batch& batch, Index series, std::string_view name);
 
 enum class Gaps { refused, allowed };
 

@@ -1,0 +1,7 @@
+#pragma once
+
+// Every model. For shorter builds, include only the header of the one that you use.
+
+#include "echogate/core/parallel.hpp"
+#include "echogate/model/classifier.hpp"
+#include "echogate/model/esn.hpp"

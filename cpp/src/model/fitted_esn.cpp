@@ -1,0 +1,131 @@
+#include "echogate/model/fitted_esn.hpp"
+
+namespace echogate { inline namespace ECHOGATE_ABI {
+
+template Value to_value(const ESNOptions&);
+template ESNOptions from_value(const Value&);
+
+namespace {
+
+struct SavedMember {
+  Reservoir::Weights layers;
+  Value readout;
+
+  template <class Visitor>
+  void fields(Visitor& visit) {
+    visit("layers", layers);
+    visit("readout", readout);
+  }
+};
+
+struct SavedESN {
+  static constexpr auto kind = "ESN";
+  FittedESN& model;
+  ESNOptions options;
+  std::vector<SavedMember> members;
+
+  template <class Visitor>
+  void fields(Visitor& visit) {
+    visit("options", options);
+    visit("schema", model.schema);
+    visit("inputs", model.inputs);
+    visit("outputs", model.outputs);
+    visit("physical_size", model.physical_size);
+    visit("drive_scaler", model.drive_scaler);
+    visit("target_scaler", model.target_scaler);
+    visit("members", members);
+    visit("state", model.state);
+    visit("last_target", model.last_target);
+    visit("washout", model.washout);
+    visit("seed", model.seed);
+    visit("series_seen", model.series_seen);
+    visit("steps_seen", model.steps_seen);
+  }
+};
+
+}  // namespace
+
+void FittedESN::require_trained() const {
+  require<NotFittedError>(members.front().readout.trained(), "this ESN is not fitted yet: it has ",
+                          "seen no target beyond its washout of ", washout, " rows");
+}
+
+void FittedESN::check_context(const Matrix& context, Index series) const {
+  const Index size = members.front().readout.context_size();
+  if (size == 0) return require(context.size() == 0, "this model was fitted without a context");
+  require(context.rows() == series && context.cols() == size, "context must have shape (", series,
+          ", ", size, "), a row for each series; got (", context.rows(), ", ", context.cols(), ")");
+  check_batch({context}, "context");
+}
+
+Matrix FittedESN::physical_prediction(const SeriesView& series) const {
+  require(static_cast<bool>(options.physical_model),
+          "this hybrid model needs its physical_model, which a file cannot hold: pass it to "
+          "echogate.load, or call set_physical_model");
+  Matrix prediction = options.physical_model(series.to_matrix());
+  require(prediction.rows() == series.rows(), "physical_model returned ", prediction.rows(),
+          " rows for ", series.rows());
+  check_batch({prediction}, "physical_model's result", physical_size > 0 ? physical_size : -1);
+  return prediction;
+}
+
+Matrix FittedESN::augmented(const SeriesView& series, const SeriesView& targets,
+                            const Vector& first_feedback) const {
+  Matrix drive(series.rows(), drive_size());
+  drive.leftCols(inputs) = series.to_matrix();
+  if (physical_size > 0) drive.middleCols(inputs, physical_size) = physical_prediction(series);
+  if (options.feedback) {
+    drive.topRightCorner(1, outputs) = first_feedback.transpose();
+    drive.bottomRightCorner(series.rows() - 1, outputs) =
+        targets.middle_rows(0, series.rows() - 1).to_matrix();
+  }
+  return drive;
+}
+
+Value FittedESN::to_value() const {
+  SavedESN saved{const_cast<FittedESN&>(*this), options, {}};
+  saved.options.physical_model = {};
+  for (const Member& member : members) {
+    saved.members.push_back({member.reservoir.weights(), save_readout(member.readout)});
+  }
+  return echogate::to_value(saved);
+}
+
+FittedESN FittedESN::from_value(const Value& value) {
+  FittedESN model{};
+  SavedESN saved{model, {}, {}};
+  read_fields(value, saved);
+  model.options = saved.options;
+  traits_of(model.options.readout);
+  const auto within = [](Index count, Index least) {
+    return count >= least && count < (Index{1} << 48);
+  };
+  require(within(model.inputs, 1) && within(model.outputs, 1) && within(model.physical_size, 0) &&
+              within(model.washout, 0) && within(model.series_seen, 0) &&
+              within(model.steps_seen, 0) && !saved.members.empty(),
+          "a count is out of range");
+  model.drive_scaler.check(model.drive_size());
+  model.target_scaler.check(model.outputs);
+  model.schema.check(model.inputs, model.outputs);
+
+  // The state is in the file, so its size bounds what the options may ask to have allocated.
+  const Index reservoir_inputs = model.inputs + model.physical_size;
+  const Layout layout(model.options, reservoir_inputs);
+  require(model.state.size() ==
+                  (size_of(saved.members) * layout.state_size()) + model.feedback_size() &&
+              model.state.allFinite() && model.last_target.size() == model.outputs,
+          "the state does not fit the reservoir");
+  for (SavedMember& member : saved.members) {
+    model.members.push_back({Reservoir(model.options, reservoir_inputs, std::move(member.layers),
+                                       model.feedback_size()),
+                             load_readout(member.readout, model.options.readout,
+                                          {layout.features.count, model.outputs})});
+    const FittedReadout& first = model.members.front().readout;
+    const FittedReadout& last = model.members.back().readout;
+    require(last.trained() == first.trained() && last.context_size() == first.context_size(),
+            "the members' readouts differ");
+  }
+  return model;
+}
+
+}}

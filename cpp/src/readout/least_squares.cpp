@@ -1,0 +1,164 @@
+#include "echogate/readout/least_squares.hpp"
+
+#include "echogate/core/fields.hpp"
+#include "echogate/core/memory.hpp"
+#include "echogate/core/parallel.hpp"
+#include "echogate/core/simd.hpp"
+#include "householder.hpp"
+
+namespace echogate { inline namespace ECHOGATE_ABI {
+namespace {
+
+using Row = Eigen::Map<ArrayOf<double>>;
+
+/// The triangle as it is saved: row by row, without its zeros.
+struct Packed {
+  Columns columns;
+  double penalty = 0;
+  Vector triangle;
+
+  template <class Visitor>
+  void fields(Visitor& visit) {
+    visit("features", columns.features);
+    visit("targets", columns.targets);
+    visit("penalty", penalty);
+    visit("triangle", triangle);
+  }
+};
+
+/// (kept, row) <- (keep kept + take row, cosine row - drop kept), in whole packets.
+ECHOGATE_KERNEL void rotate(double* kept, double* row, Index count, double keep, double take,
+                            double cosine, double drop) {
+  constexpr int size = packet_size<double>;
+  for (Index col = 0; col < count; col += size) {
+    const Packet<double> old = packet_at<size>(kept + col);
+    const Packet<double> added = packet_at<size>(row + col);
+    packet_at<size>(kept + col) = (keep * old) + (take * added);
+    packet_at<size>(row + col) = (cosine * added) - (drop * old);
+  }
+}
+
+}  // namespace
+
+LeastSquares::LeastSquares(Columns columns)
+    : columns_(columns),
+      factor_(
+          large_matrix(columns.padded(), columns.padded(), "the readout's least-squares problem")) {
+  factor_.setZero();
+}
+
+LeastSquares::LeastSquares(Columns columns, Matrix factor, double penalty)
+    : columns_(columns), factor_(std::move(factor)), penalty_(penalty) {}
+
+void LeastSquares::absorb(Index count, const std::function<Index(Index, double*)>& fill) {
+  if (count == 0) return;
+  const Index chunk_rows = divide_up(count, divide_up(count, 128));
+  Matrix chunk(chunk_rows, spread_stride(columns_.padded()));
+  for (Index first = 0; first < count; first += chunk_rows) {
+    check_interrupt();
+    const Index rows = std::min(chunk_rows, count - first);
+    const Index first_col = fill(first, chunk.data());
+    for (Index row = 1; row < rows; ++row) fill(first + row, &chunk(row, 0));
+    absorb_rows(factor_, chunk.topLeftCorner(rows, columns_.padded()), first_col);
+  }
+}
+
+void LeastSquares::add(const Matrix& table, const std::vector<Samples::Entry>& entries) {
+  absorb(size_of(entries), [&](Index index, double* row) {
+    const Samples::Entry& entry = entries[index];
+    Row(row, columns_.padded()) = std::sqrt(entry.weight) * flat(table.row(entry.row));
+    return 0;
+  });
+}
+
+void LeastSquares::add_one(Vector& row, double forgetting) {
+  const double decay = std::sqrt(forgetting);
+  for (Index col = 0; col < columns_.used(); ++col) {
+    const double old = decay * factor_(col, col);
+    const double length = std::sqrt((old * old) + (row[col] * row[col]));
+    const bool empty = length < 1e-140;
+    const double cosine = empty ? 1 : old / length;
+    const double sine = empty ? 0 : row[col] / length;
+    const Index first = col / 8 * 8;
+    rotate(&factor_(col, first), &row[first], row.size() - first, cosine * decay, sine, cosine,
+           sine * decay);
+    row[col] = 0;
+  }
+  penalty_ *= forgetting;
+}
+
+void LeastSquares::merge(const LeastSquares& other) {
+  require(
+      other.columns_.features == columns_.features && other.columns_.targets == columns_.targets,
+      "cannot merge least-squares problems of different sizes");
+  absorb(columns_.used(), [&](Index index, double* row) {
+    Row(row, columns_.padded()) = flat(other.factor_.row(index));
+    return index;
+  });
+  penalty_ += other.penalty_;
+}
+
+void LeastSquares::reweight(double factor) {
+  factor_ *= std::sqrt(factor);
+  penalty_ *= factor;
+}
+
+void LeastSquares::raise_penalty_to(double penalty) {
+  if (penalty <= penalty_) return;
+  absorb(columns_.features, [&](Index feature, double* row) {
+    Row(row, columns_.padded()).setZero();
+    row[1 + feature] = std::sqrt(penalty - penalty_);
+    return 1 + feature;
+  });
+  penalty_ = penalty;
+}
+
+void LeastSquares::solve(LinearModel& model) const {
+  const Index unknowns = columns_.unknowns();
+  for (Index row = unknowns - 1; row > 0; --row) {
+    const Index known = unknowns - row - 1;
+    const auto coefficients = factor_.row(row).segment(row + 1, known);
+    const double inverse = 1 / factor_(row, row);
+    for (Index target = 0; target < columns_.targets; ++target) {
+      const double explained = coefficients.dot(model.weights.row(target).tail(known));
+      model.weights(target, row - 1) = (factor_(row, unknowns + target) - explained) * inverse;
+    }
+  }
+  for (Index target = 0; target < columns_.targets; ++target) {
+    model.intercept[target] = intercept(model.weights.row(target).transpose(), target);
+  }
+}
+
+double LeastSquares::intercept(const Eigen::Ref<const Vector>& weights, Index target) const {
+  if (factor_(0, 0) == 0) return 0;
+  const double explained = factor_.row(0).segment(1, columns_.features).dot(weights);
+  return (factor_(0, columns_.unknowns() + target) - explained) / factor_(0, 0);
+}
+
+Value LeastSquares::to_value() const {
+  const Index size = columns_.used();
+  Packed packed{columns_, penalty_, Vector(size * (size + 1) / 2)};
+  double* next = packed.triangle.data();
+  for (Index row = 0; row < size; ++row) next = std::copy_n(&factor_(row, row), size - row, next);
+  return echogate::to_value(packed);
+}
+
+LeastSquares LeastSquares::from_value(const Value& value) {
+  const auto packed = echogate::from_value<Packed>(value);
+  const auto is_count = [&](Index count) { return count > 0 && count < (1 << 24); };
+  require(is_count(packed.columns.features) && is_count(packed.columns.targets),
+          "impossible sizes");
+  const Index size = packed.columns.used();
+  require(packed.triangle.size() == size * (size + 1) / 2 && packed.triangle.allFinite() &&
+              packed.penalty >= 0,
+          "the triangle does not fit its ", size, " columns");
+  LeastSquares restored(packed.columns);
+  restored.penalty_ = packed.penalty;
+  const double* next = packed.triangle.data();
+  for (Index row = 0; row < size; next += size - row, ++row) {
+    std::copy_n(next, size - row, &restored.factor_(row, row));
+  }
+  return restored;
+}
+
+}}

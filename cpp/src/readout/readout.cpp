@@ -1,0 +1,80 @@
+#include "echogate/readout/readout.hpp"
+
+#include "echogate/core/memory.hpp"
+
+namespace echogate { inline namespace ECHOGATE_ABI {
+
+template Value to_value(const Readout&);
+template Readout from_value(const Value&);
+
+namespace {
+
+struct SavedReadout {
+  FittedReadout& fitted;
+  Value head;
+
+  template <class Visitor>
+  void fields(Visitor& visit) {
+    visit("weights", fitted.linear.weights);
+    visit("intercept", fitted.linear.intercept);
+    visit("head", head);
+    visit("summaries", fitted.summaries);
+    visit("penalty", fitted.penalty);
+  }
+};
+
+}  // namespace
+
+ReadoutTraits traits_of(const Readout& readout) {
+  return std::visit(
+      [](const auto& chosen) {
+        chosen.check();
+        return ReadoutTraits{chosen.kind, chosen.incremental, chosen.takes_context,
+                             chosen.needs_order(), chosen.fit_intercept};
+      },
+      readout);
+}
+
+void require_room_to_solve(Columns columns, Index readouts, const char* hint) {
+  const double triangle = std::pow(static_cast<double>(columns.padded()), 2) * sizeof(double);
+  require_memory(
+      triangle * (2 + (2 * static_cast<double>(readouts))),
+      join("a readout of ", columns.features, " features and ", columns.targets, " outputs", hint));
+}
+
+void require_finite(const FittedReadout& fitted) {
+  require<NumericalError>(fitted.linear.weights.allFinite() && fitted.linear.intercept.allFinite(),
+                          diverged_message);
+}
+
+Value save_readout(const FittedReadout& fitted) {
+  return to_value(SavedReadout{const_cast<FittedReadout&>(fitted),
+                               fitted.head ? fitted.head->to_value() : Value()});
+}
+
+FittedReadout load_readout(const Value& value, const Readout& readout, Columns columns) {
+  FittedReadout fitted;
+  SavedReadout saved{fitted, {}};
+  read_fields(value, saved);
+  if (saved.head.type() != Value::Type::none) {
+    fitted.head =
+        std::visit([&](const auto& chosen) { return chosen.load_head(saved.head); }, readout);
+  }
+  const auto& [weights, intercept] = fitted.linear;
+  bool fits = fitted.summaries.size() <= 2 && weights.allFinite() && intercept.allFinite();
+  if (fitted.trained() || fitted.head) {
+    fits = fits && weights.cols() == columns.features && intercept.size() == weights.rows() &&
+           fitted.outputs() == columns.targets &&
+           (!fitted.head || fitted.head->inputs() == weights.rows());
+  }
+  for (const LeastSquares& summary : fitted.summaries) {
+    fits = fits && summary.columns().features == columns.features &&
+           summary.columns().targets == columns.targets &&
+           (fitted.trained() || std::holds_alternative<StandardRidge>(readout));
+  }
+  require(fits, "the readout does not fit ", columns.features, " features and ", columns.targets,
+          " outputs");
+  return fitted;
+}
+
+}}

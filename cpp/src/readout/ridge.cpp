@@ -1,0 +1,106 @@
+#include "echogate/readout/ridge.hpp"
+
+#include "echogate/core/parallel.hpp"
+#include "normal_equations.hpp"
+#include "ridge_path.hpp"
+
+namespace echogate { inline namespace ECHOGATE_ABI {
+namespace {
+
+double work_of(Index rows, Columns columns) {
+  return static_cast<double>(rows) * std::pow(static_cast<double>(columns.padded()), 2) / 2;
+}
+
+LinearModel solved(const LeastSquares& summary) {
+  LinearModel model = LinearModel::zero(summary.columns());
+  if (summary.penalty() > 0) {
+    summary.solve(model);
+    return model;
+  }
+  model.weights = RidgePath(summary).minimum_norm_weights().transpose();
+  for (Index target = 0; target < model.weights.rows(); ++target) {
+    model.intercept[target] = summary.intercept(model.weights.row(target).transpose(), target);
+  }
+  return model;
+}
+
+}  // namespace
+
+ParallelSummaries::ParallelSummaries(std::vector<LeastSquares> summaries, Index rows)
+    : folds_(size_of(summaries)), parts_(std::move(summaries)) {
+  // Merging a part costs as much as a third of its width in rows, and it takes memory.
+  const Columns columns = parts_.front().columns();
+  Index count = std::max<Index>(folds_, rows >= 2 * columns.padded() ? 2 : 1);
+  while (count < 16 && rows >= 64 * count * columns.padded() &&
+         count * columns.padded() * columns.padded() < (1 << 21)) {
+    count *= 2;
+  }
+  while (size_of(parts_) < count) parts_.emplace_back(columns);
+}
+
+void ParallelSummaries::add(const Matrix& table, const std::vector<Samples::Entry>& entries) {
+  const Index shares = size_of(parts_) / folds_;
+  std::vector<std::vector<Samples::Entry>> dealt(parts_.size());
+  for (Index index = 0; index < size_of(entries); ++index) {
+    const Index fold = folds_ > 1 ? entries[index].fold() : 0;
+    dealt[(index * shares / size_of(entries) * folds_) + fold].push_back(entries[index]);
+  }
+  parallel_for(size_of(parts_), work_of(size_of(entries), parts_.front().columns()),
+               [&](Index part) { parts_[part].add(table, dealt[part]); });
+}
+
+std::vector<LeastSquares> ParallelSummaries::finish() {
+  const Columns columns = parts_.front().columns();
+  while (size_of(parts_) > folds_) {
+    const Index half = size_of(parts_) / 2;
+    parallel_for(half, work_of(half * columns.padded() / 3, columns),
+                 [&](Index part) { parts_[part].merge(parts_[half + part]); });
+    parts_.resize(half);
+  }
+  return std::move(parts_);
+}
+
+void StandardRidge::check() const {
+  require(!reg || (std::isfinite(*reg) && *reg >= 0),
+          "reg must be \"auto\", or finite and not negative, got ", reg.value_or(0));
+}
+
+void StandardRidge::train(FittedReadout& fitted, const TrainingSet& data) const {
+  const bool may_use_gram = fitted.summaries.empty() && reg.value_or(0) > 0;
+  if (auto summary =
+          may_use_gram ? summarize_by_normal_equations(data, reg.value_or(0)) : std::nullopt) {
+    fitted.summaries.push_back(std::move(*summary));
+  } else {
+    accumulate(fitted, data);
+  }
+  solve(fitted);
+}
+
+void StandardRidge::accumulate(FittedReadout& fitted, const TrainingSet& data) const {
+  while (size_of(fitted.summaries) < (reg ? 1 : 2)) fitted.summaries.emplace_back(data.columns);
+  ParallelSummaries summaries(std::move(fitted.summaries), data.rows);
+  data.for_each([&](const Samples& samples) {
+    summaries.add(samples.table, samples.entries);
+    return true;
+  });
+  fitted.summaries = summaries.finish();
+}
+
+void StandardRidge::solve(FittedReadout& fitted) const {
+  const std::vector<LeastSquares>& summaries = fitted.summaries;
+  require(size_of(summaries) >= (reg ? 1 : 2), "this fit did not keep what reg=\"auto\" needs");
+  const double penalty = reg ? *reg : cross_validated_penalty(summaries[0], summaries[1]);
+  require(penalty >= summaries[0].penalty(), "a model fitted with reg=", summaries[0].penalty(),
+          " cannot go below it; fit with reg=\"auto\" to keep every penalty open");
+  if (summaries.size() == 1 && summaries[0].penalty() == penalty) {
+    fitted.linear = solved(summaries[0]);
+  } else {
+    LeastSquares whole = summaries[0];
+    if (summaries.size() > 1) whole.merge(summaries[1]);
+    whole.raise_penalty_to(penalty);
+    fitted.linear = solved(whole);
+  }
+  fitted.penalty = penalty;
+}
+
+}}

@@ -1,0 +1,233 @@
+#include "ridge_path.hpp"
+
+#include <array>
+#include <limits>
+
+#include "echogate/core/memory.hpp"
+#include "echogate/core/parallel.hpp"
+#include "echogate/core/product.hpp"
+#include "echogate/core/simd.hpp"
+#include "householder.hpp"
+
+namespace echogate { inline namespace ECHOGATE_ABI {
+namespace {
+
+/// One step's reflections, applied to a row in a single visit. Vectors start at `first`, a
+/// multiple of 8, and are zero where they do not apply.
+struct RowUpdate {
+  Index first, width;
+  const double* left;   ///< The pending left reflection takes a multiple of this from each row.
+  const double* right;  ///< The right reflector, which is 1 in column `pivot`.
+  double right_tau;
+  Index pivot;
+  double* column_products;  ///< Of the new pivot column with every column.
+
+  /// Returns the row's new entry in the pivot column.
+  ECHOGATE_KERNEL double apply(double* row, double left_share, double counted) const {
+    Packet<double, 8> overlap = Packet<double, 8>::Zero();
+    for (Index col = first; col < width; col += 8) {
+      const Packet<double, 8> values =
+          packet_at<8>(row + col) - (left_share * packet_at<8>(left + col));
+      packet_at<8>(row + col) = values;
+      overlap += values * packet_at<8>(right + col);
+    }
+    const double amount = right_tau * overlap.sum();
+    const double entry = row[pivot] - amount;
+    const double weight = counted * entry;
+    for (Index col = first; col < width; col += 8) {
+      const Packet<double, 8> values =
+          packet_at<8>(row + col) - (amount * packet_at<8>(right + col));
+      packet_at<8>(row + col) = values;
+      packet_at<8>(column_products + col) += weight * values;
+    }
+    return entry;
+  }
+};
+
+/// The squared error on `held_out` of each of `weights`' columns, which were fitted on `fitted`.
+ArrayOf<double> held_out_errors(const Matrix& weights, const LeastSquares& fitted,
+                                const LeastSquares& held_out) {
+  const Columns columns = fitted.columns();
+  const Matrix& factor = held_out.factor();
+  ArrayOf<double> errors = ArrayOf<double>::Zero(weights.cols());
+  for (Index top = 0; top < columns.unknowns(); top += 48) {
+    check_interrupt();
+    const Index rows = std::min<Index>(48, columns.unknowns() - top);
+    const Index depth = columns.unknowns() - std::max<Index>(top, 1);
+    Matrix predicted(rows, weights.cols());
+    multiply<double>(predicted, factor.block(top, columns.unknowns() - depth, rows, depth),
+                     weights.bottomRows(depth));
+    for (Index col = 0; col < weights.cols(); ++col) {
+      const Index target = col % columns.targets;
+      if (top == 0) predicted(0, col) += factor(0, 0) * fitted.intercept(weights.col(col), target);
+      errors[col] +=
+          (predicted.col(col) - factor.col(columns.unknowns() + target).segment(top, rows))
+              .squaredNorm();
+    }
+  }
+  return errors;
+}
+
+}  // namespace
+
+RidgePath::RidgePath(const LeastSquares& problem) {
+  const Index size = problem.columns().features;
+  const Index targets = problem.columns().targets;
+  const Index width = round_up(size + targets, 8);
+  Matrix& rows = reflectors_ = large_matrix(size, width, "choosing the penalty");
+  rows.leftCols(size + targets) = problem.factor().block(1, 1, size, size + targets);
+  rows.rightCols(width - size - targets).setZero();
+  taus_ = diagonal_ = upper_ = Vector::Zero(size);
+  targets_.resize(size, targets);
+
+  Vector shares = Vector::Zero(size);
+  Vector left = Vector::Zero(width);
+  Vector products(width);
+  for (Index k = 0; k < size; ++k) {
+    if (k % 8 == 0) check_interrupt();
+    auto row = rows.row(k);
+    row -= shares[k] * left.transpose();
+    diagonal_[k] = row[k];
+    targets_.row(k) = row.segment(size, targets);
+    if (k + 1 == size) break;
+
+    const Reflector right(row[k + 1], row.segment(k + 2, size - k - 2).squaredNorm());
+    upper_[k] = right.beta;
+    taus_[k] = right.tau;
+    row *= right.scale;
+    row.head(k + 1).setZero();
+    row[k + 1] = 1;
+    row.tail(width - size).setZero();
+
+    products.setZero();
+    const RowUpdate update{(k + 1) / 8 * 8, width, left.data(),    row.data(),
+                           right.tau,       k + 1, products.data()};
+    for (Index below = k + 1; below < size; ++below) {
+      shares[below] = update.apply(&rows(below, 0), shares[below], below > k + 1 ? 1 : 0);
+    }
+    const Reflector next(shares[k + 1], products[k + 1]);
+    shares *= next.scale;
+    shares[k + 1] = 1;
+    shares.head(k + 1).setZero();
+    left = next.tau * (rows.row(k + 1).transpose() + (next.scale * products));
+    left.head(k + 1).setZero();
+  }
+}
+
+Matrix RidgePath::solve(const Matrix& c, double penalty) const {
+  const Index size = c.rows();
+  Matrix y(size, c.cols());
+  Vector slopes(size);
+  Vector spill = Vector::Zero(c.cols());  // the right side of the penalty's row
+  double damping = std::sqrt(penalty);
+  for (Index k = 0; k < size; ++k) {
+    const double length = std::sqrt((diagonal_[k] * diagonal_[k]) + (damping * damping));
+    const double cosine = diagonal_[k] / length;
+    const double sine = damping / length;
+    const double fill = -sine * upper_[k];
+    damping = std::sqrt((fill * fill) + penalty);
+    slopes[k] = cosine * upper_[k] / length;
+    const double inverse = 1 / length;
+    const double carried = fill / damping;
+    for (Index col = 0; col < c.cols(); ++col) {
+      y(k, col) = ((cosine * c(k, col)) + (sine * spill[col])) * inverse;
+      spill[col] = ((cosine * spill[col]) - (sine * c(k, col))) * carried;
+    }
+  }
+  for (Index k = size - 2; k >= 0; --k) {
+    for (Index col = 0; col < c.cols(); ++col) y(k, col) -= slopes[k] * y(k + 1, col);
+  }
+  return y;
+}
+
+Matrix RidgePath::times_bidiagonal(const Matrix& y) const {
+  Matrix product(y.rows(), y.cols());
+  for (Index k = 0; k < y.rows(); ++k) {
+    product.row(k) = (diagonal_[k] * y.row(k)) + (upper_[k] * y.row(std::min(k + 1, y.rows() - 1)));
+  }
+  return product;
+}
+
+Matrix RidgePath::times_v(Matrix y) const {
+  const Index size = y.rows();
+  for (Index col = 0; col < y.cols(); col += 32) {
+    const Index count = std::min<Index>(32, y.cols() - col);
+    Matrix strip = Matrix::Zero(size, round_up(count, 8));
+    strip.leftCols(count) = y.middleCols(col, count);
+    Matrix amounts(1, strip.cols());
+    for (Index k = size - 2; k >= 0; --k) {
+      if (k % 256 == 0) check_interrupt();
+      const auto reflector = reflectors_.block(k, k + 1, 1, size - k - 1);
+      multiply<double>(amounts, reflector, strip.bottomRows(size - k - 1));
+      amounts *= taus_[k];
+      multiply_transposed<double>(strip.bottomRows(size - k - 1), reflector, amounts,
+                                  Update::subtract);
+    }
+    y.middleCols(col, count) = strip.leftCols(count);
+  }
+  return y;
+}
+
+Matrix RidgePath::weights(const std::vector<double>& penalties) const {
+  const Index targets = targets_.cols();
+  Matrix y(targets_.rows(), targets * size_of(penalties));
+  for (Index k = 0; k < size_of(penalties); ++k)
+    y.middleCols(k * targets, targets) = solve(targets_, penalties[k]);
+  return times_v(std::move(y));
+}
+
+Matrix RidgePath::minimum_norm_weights() const {
+  const double size = static_cast<double>(std::max<Index>(diagonal_.size(), 64));
+  const double largest = (diagonal_.cwiseAbs() + upper_.cwiseAbs()).maxCoeff();
+  const double cutoff =
+      std::max(size * std::numeric_limits<double>::epsilon() * largest / 2, 1e-140);
+  // A penalty of cutoff^2 keeps a share f = s^2 / (s^2 + cutoff^2) of a direction with singular
+  // value s. Solving again for the fitted values squares f, and 3 f^2 - 2 f^3 is nearly a step.
+  const double penalty = cutoff * cutoff;
+  const Matrix twice = solve(times_bidiagonal(solve(targets_, penalty)), penalty);
+  const Matrix thrice = solve(times_bidiagonal(twice), penalty);
+  return times_v((3 * twice) - (2 * thrice));
+}
+
+double cross_validated_penalty(const LeastSquares& first, const LeastSquares& second) {
+  const std::array<const LeastSquares*, 2> halves{&first, &second};
+  const Columns columns = first.columns();
+  double energy = 0;
+  ArrayOf<double> variances = ArrayOf<double>::Constant(columns.targets, 1e-20);
+  for (const LeastSquares* half : halves) {
+    const auto centred = half->factor().bottomRows(columns.padded() - 1);
+    energy += centred.middleCols(1, columns.features).squaredNorm();
+    for (Index k = 0; k < columns.targets; ++k)
+      variances[k] += centred.col(columns.unknowns() + k).squaredNorm();
+  }
+  require<NumericalError>(std::isfinite(energy), diverged_message);
+  if (energy < 1e-200) return 1;
+
+  std::array<std::optional<RidgePath>, 2> paths;
+  const auto best_exponent = [&](const std::vector<double>& exponents) {
+    std::vector<double> penalties(exponents.size());
+    std::transform(exponents.begin(), exponents.end(), penalties.begin(),
+                   [](double e) { return std::pow(10, e); });
+    std::array<ArrayOf<double>, 2> errors;
+    parallel_for(2, std::pow(static_cast<double>(columns.features), 3) * 4, [&](Index k) {
+      const RidgePath& path = paths[k] ? *paths[k] : paths[k].emplace(*halves[k]);
+      errors[k] = held_out_errors(path.weights(penalties), *halves[k], *halves[1 - k]);
+    });
+    const ArrayOf<double> both = errors[0] + errors[1];
+    std::vector<double> scores(exponents.size());
+    for (Index k = 0; k < size_of(scores); ++k) {
+      scores[k] = (both.segment(k * columns.targets, columns.targets) / variances).sum();
+    }
+    return exponents[std::min_element(scores.begin(), scores.end()) - scores.begin()];
+  };
+
+  // Whole decades, from far above the features' energy down to its rounding; then quarters.
+  std::vector<double> exponents(32);
+  for (int k = 0; k < 32; ++k) exponents[k] = std::ceil(std::log10(energy)) + 2 - k;
+  const double decade = best_exponent(exponents);
+  exponents.resize(7);
+  for (int k = 0; k < 7; ++k) exponents[k] = decade + ((3 - k) / 4.0);
+  return std::pow(10, best_exponent(exponents));
+}
+
+}}

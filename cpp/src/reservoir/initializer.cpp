@@ -1,0 +1,24 @@
+#include "echogate/reservoir/initializer.hpp"
+
+namespace echogate { inline namespace ECHOGATE_ABI {
+
+template Value to_value(const Initializer&);
+template Initializer from_value(const Value&);
+
+SparseMatrix draw_weights(const Initializer& initializer, const char* slot, Index rows, Index cols,
+                          Random random) {
+  try {
+    SparseMatrix weights = std::visit(
+        [&](const auto& chosen) { return chosen.draw(rows, cols, random); }, initializer);
+    require(weights.rows() == rows && weights.cols() == cols, "expected shape (", rows, ", ", cols,
+            "), got (", weights.rows(), ", ", weights.cols(), ")",
+            weights.rows() == cols && weights.cols() == rows ? "; transpose it" : "");
+    weights.prune([](Index, Index, double weight) { return weight != 0; });
+    require(weights.coeffs().allFinite(), "the weights contain NaN or infinity");
+    return weights;
+  } catch (const std::invalid_argument& error) {
+    throw std::invalid_argument(join(slot, ": ", error.what()));
+  }
+}
+
+}}

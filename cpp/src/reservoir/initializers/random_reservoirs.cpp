@@ -1,0 +1,96 @@
+#include "echogate/reservoir/initializers/random_reservoirs.hpp"
+
+#include <algorithm>
+
+#include "echogate/core/errors.hpp"
+#include "echogate/core/parallel.hpp"
+#include "echogate/core/product.hpp"
+
+namespace echogate { inline namespace ECHOGATE_ABI {
+namespace {
+
+/// Block Gram-Schmidt on the columns. Each block is treated twice, which restores orthogonality.
+void orthonormalize(Matrix& matrix) {
+  constexpr Index block_size = 32;
+  for (Index first = 0; first < matrix.cols(); first += block_size) {
+    check_interrupt();
+    Matrix block = matrix.middleCols(first, std::min(block_size, matrix.cols() - first));
+    Matrix overlaps(first, block.cols());
+    for (int pass = 0; pass < 2; ++pass) {
+      multiply_transposed<double>(overlaps, matrix.leftCols(first), block);
+      multiply<double>(block, matrix.leftCols(first), overlaps, Update::subtract);
+      Matrix vectors = block.transpose();
+      for (Index i = 0; i < vectors.rows(); ++i) {
+        for (Index j = 0; j < i; ++j)
+          vectors.row(i) -= vectors.row(i).dot(vectors.row(j)) * vectors.row(j);
+        vectors.row(i) /= vectors.row(i).norm();
+      }
+      block = vectors.transpose();
+    }
+    matrix.middleCols(first, block.cols()) = block;
+  }
+}
+
+}  // namespace
+
+SparseMatrix RandSparse::draw(Index rows, Index cols, Random& random) const {
+  require_square(kind, rows, cols);
+  const double share = density.value_or(std::min(1.0, 10 / static_cast<double>(cols)));
+  return with_radius(random_links(rows, cols, share, distribution, random), radius);
+}
+
+SparseMatrix Orthogonal::draw(Index rows, Index cols, Random& random) const {
+  require_square(kind, rows, cols);
+  require_not_negative("radius", radius);
+  SparseMatrix weights = random_links(rows, cols, 1, Distribution::normal, random);
+  Eigen::Map<Matrix> entries(weights.valuePtr(), rows, cols);
+  Matrix basis = entries;
+  orthonormalize(basis);
+  entries = radius * basis;
+  return weights;
+}
+
+SparseMatrix SmallWorld::draw(Index rows, Index cols, Random& random) const {
+  require_square(kind, rows, cols);
+  require(neighbors >= 2 && neighbors % 2 == 0 && neighbors < rows,
+          "neighbors must be even, at least 2 and less than the ", rows, " units, got ", neighbors);
+  require(rewiring >= 0 && rewiring <= 1, "rewiring must be in [0, 1], got ", rewiring);
+  Links links(rows, cols, static_cast<double>(rows) * static_cast<double>(neighbors));
+  for (Index unit = 0; unit < rows; ++unit) {
+    std::vector<Index> sources;
+    for (Index gap = 1; gap <= neighbors / 2; ++gap) {
+      sources.insert(sources.end(), {(unit + gap) % rows, (unit + rows - gap) % rows});
+    }
+    for (Index& source : sources) {
+      if (random.uniform() < rewiring) {
+        source = -1;
+        Index other = unit;
+        while (other == unit || std::count(sources.begin(), sources.end(), other) > 0) {
+          other = random.below(rows);
+        }
+        source = other;
+      }
+      links.add(unit, source, draw_value(distribution, random));
+    }
+  }
+  return with_radius(links.finish(), radius);
+}
+
+SparseMatrix BlockDiagonal::draw(Index rows, Index cols, Random& random) const {
+  require_square(kind, rows, cols);
+  require(block_size >= 1, "block_size must be at least 1, got ", block_size);
+  Links links(rows, cols,
+              static_cast<double>(rows) * static_cast<double>(std::min(block_size, rows)));
+  for (Index first = 0; first < rows; first += block_size) {
+    const Index size = std::min(block_size, rows - first);
+    const SparseMatrix block = RandSparse{radius, 1.0, distribution}.draw(size, size, random);
+    for (Index row = 0; row < size; ++row) {
+      for (SparseMatrix::InnerIterator link(block, row); link; ++link) {
+        links.add(first + row, first + link.col(), link.value());
+      }
+    }
+  }
+  return links.finish();
+}
+
+}}

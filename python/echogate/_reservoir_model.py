@@ -1,0 +1,41 @@
+"""The options that every model with a reservoir shares."""
+
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from ._model import Model
+from ._parameters import DTYPE, SEED
+from ._slots import SLOT
+from .drivers import RNN, Driver
+from .features import ExtendedStates, FeatureStage
+from .initializers import Slot, rand_sparse, scaled_rand
+
+
+@dataclass(repr=False, eq=False)
+class ReservoirModel(Model):
+    res_size: int | Sequence[int] = 300
+    _: KW_ONLY
+    reservoir_driver: Driver | Sequence[Driver] = field(default_factory=RNN)
+    reservoir: Slot = field(default_factory=rand_sparse, metadata=SLOT)
+    input_layer: Slot = field(default_factory=lambda: scaled_rand(0.1), metadata=SLOT)
+    bias: Slot = field(default_factory=lambda: scaled_rand(0.5), metadata=SLOT)
+    states_type: FeatureStage | Sequence[FeatureStage] = field(default_factory=ExtendedStates)
+    wiring: Literal["deep", "parallel"] = "deep"
+    standardize: bool = True
+    dtype: DTypeLike = field(default="float64", metadata=DTYPE)
+    n_threads: int | None = None
+    random_state: int | np.random.Generator | None = field(default=None, metadata=SEED)
+
+    def _input_names(self) -> list[str]:
+        raise NotImplementedError
+
+    @property
+    def feature_names_in_(self) -> NDArray[Any]:
+        """The columns of the data frame that the model was fitted on."""
+        if not (names := self._input_names()):
+            raise AttributeError("this model was fitted on data without column names")
+        return np.array(names, dtype=object)

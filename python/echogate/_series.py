@@ -1,0 +1,88 @@
+"""One series or many, as C++ takes them, and results back in the same form."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ._arrays import Array, as_columns, as_floats, column_names
+
+
+@dataclass(frozen=True)
+class Batch:
+    """A 3-D array, or a list of 1-D or 2-D arrays."""
+
+    arrays: Array | list[Array]
+    many: bool = True
+    names: Sequence[str] = ()
+
+    @property
+    def flat(self) -> bool:
+        return self.arrays[0].ndim == 1 if len(self.arrays) else False
+
+    def unstack(self, rows: Array, flat: bool, length: int | None = None) -> Any:
+        """Split stacked results into this batch's form; series have `length` rows, or their own."""
+        if flat:
+            rows = rows[:, 0]
+        if not self.many:
+            return rows
+        if isinstance(self.arrays, np.ndarray):
+            count, steps = self.arrays.shape[:2]
+            return rows.reshape(count, steps if length is None else length, *rows.shape[1:])
+        ends = np.cumsum([len(series) if length is None else length for series in self.arrays])
+        return [rows[a:b] for a, b in zip([0, *ends[:-1].tolist()], ends.tolist(), strict=True)]
+
+
+def _holds_series(data: Any) -> bool:
+    """Whether a list's items are series, not rows. Nested lists that form a table are rows."""
+    if isinstance(data, np.ndarray):
+        return data.dtype == object and data.ndim == 1 and _holds_series(list(data))
+    if not isinstance(data, list | tuple) or not data:
+        return False
+    if isinstance(data[0], list | tuple):
+        ragged = any(not hasattr(item, "__len__") or len(item) != len(data[0]) for item in data)
+        return ragged or (len(data[0]) > 0 and np.ndim(data[0][0]) > 0)
+    return np.ndim(data[0]) > 0
+
+
+def _as_series(data: Any, name: str, names: Sequence[str]) -> Array:
+    array = as_columns(data, name, names)
+    if array.ndim not in (1, 2):
+        raise ValueError(f"{name} must be (steps,) or (steps, features), got shape {array.shape}")
+    return array
+
+
+def as_batch(data: Any, name: str, names: Sequence[str] | None = None, many: bool = False) -> Batch:
+    """Read `data`, with data frames' columns in the order of `names`, or else of the first one.
+
+    If it is known to hold `many` series, the rows of a table are series of one value a step.
+    """
+    if _holds_series(data):
+        names = column_names(data[0]) if names is None else names
+        return Batch(
+            [_as_series(item, f"{name}[{k}]", names) for k, item in enumerate(data)], True, names
+        )
+    names = column_names(data) if names is None else names
+    array = as_columns(data, name, names)
+    if array.ndim == 3:
+        return Batch(array)
+    if many and array.ndim == 2:
+        return Batch(list(array))
+    return Batch([_as_series(array, name, ())], False, names)
+
+
+def as_rows(data: Any, name: str) -> Array | None:
+    """An optional table with a row for each series; one row may be given as a vector."""
+    if data is None:
+        return None
+    array = as_floats(data, name)
+    if array.ndim > 2:
+        raise ValueError(f"{name} must have 1 or 2 dimensions, got shape {array.shape}")
+    return np.atleast_2d(array)
+
+
+def target_names(y: Any, batch: Batch) -> list[str]:
+    """The names of a target's columns; a named pandas or Polars series has one."""
+    name = getattr(y[0] if _holds_series(y) else y, "name", None)
+    return list(batch.names) or ([name] if batch.flat and name and isinstance(name, str) else [])

@@ -1,0 +1,308 @@
+"""The echo state network."""
+
+from __future__ import annotations
+
+import copy
+import operator
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+
+from . import _core, metrics
+from ._arrays import Array, as_floats
+from ._parameters import Record, fingerprint
+from ._reservoir_model import ReservoirModel
+from ._series import Batch, as_batch, as_rows, target_names
+from ._slots import PHYSICAL_MODEL, SLOT, encode_physical_model, from_csr
+from .features import Delays, ExtendedStates, FeatureStage, Polynomial
+from .initializers import Slot
+from .readouts import Readout, StandardRidge
+from .stream import Stream
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
+
+@dataclass(repr=False, eq=False, kw_only=True)
+class ESN(ReservoirModel):
+    """A fixed random reservoir, and a readout trained on its states.
+
+    Rows are time steps. One series is `(steps,)` or `(steps, features)`; many are a 3-D array or
+    a list of arrays of any lengths. Results come back in the same form.
+
+    Parameters
+    ----------
+    res_size
+        The number of units, or a list with one for each layer.
+    reservoir_driver, reservoir, input_layer, bias
+        The state equation, and its W, W_in and b: one value, or a list with one for each layer.
+        Weights are an initializer, a callable `(rng, rows, cols)`, or a NumPy or SciPy matrix.
+    states_type
+        What the readout sees: a stage from `echogate.features`, or a list of them.
+    wiring
+        Whether a later layer reads the layer before it ("deep") or the input ("parallel").
+    readout
+        `StandardRidge`, `RLS`, `LMS` or `GRNReadout`.
+    washout
+        Leading rows of each series that are not fitted. "auto" is a fifth of one series, up to
+        100; for many series 100, or none if one has fewer than 500 rows.
+    standardize
+        Centre and scale inputs inside the model, so that results do not depend on their units.
+    feedback
+        Weights through which the layers hear the previous output: the true one while fitting.
+    noise
+        The amplitude of seeded uniform noise on the states while fitting.
+    ensemble
+        How many independently drawn networks are fitted and averaged.
+    physical_model
+        For a hybrid: a function from rows of X to rows of an imperfect prediction, which joins
+        the inputs. Each row of its result must depend on that row alone.
+    time_parallel
+        Whether a long series may be cut into lanes, which changes states by rounding only.
+    dtype
+        Of the reservoir and the results. Readouts are solved in float64 either way.
+    n_threads, random_state
+        None for every core, and for fresh weights. Results do not depend on `n_threads`.
+    """
+
+    readout: Readout = field(default_factory=StandardRidge)
+    washout: int | Literal["auto"] = "auto"
+    feedback: Slot | None = field(default=None, metadata=SLOT)
+    noise: float = 0.0
+    ensemble: int = 1
+    physical_model: Callable[[Array], Any] | None = field(default=None, metadata=PHYSICAL_MODEL)
+    time_parallel: bool = True
+
+    def fit(self, X: Any, y: Any = None, *, sample_weight: Any = None, context: Any = None) -> Self:
+        """Learn `y` from `X`, or without `y` the next row of `X`. Each series starts from zero.
+
+        A row whose target has NaN drives the reservoir but is not fitted. `sample_weight` has a
+        weight for each row; `context` a row for each series, for `GRNReadout`.
+        """
+        options = self._options()
+        data, _ = training_data(X, y, sample_weight, context)
+        return self._adopt(_core.ESN(options).fit(data, self.n_threads), options)
+
+    def partial_fit(self, X: Any, y: Any = None, *, sample_weight: Any = None) -> Self:
+        """Learn from more data, under the scaling and the washout of the first call.
+
+        One series goes on where training ended. Each of a list or 3-D array starts from zero.
+        """
+        options = self._options()
+        if self._native is None:
+            native, known = _core.ESN(options), None
+        else:
+            native, known = self._native, self._native.describe()
+            changed = [k for k, v in _fingerprints(options).items() if v != self._fitted_with[k]]
+            if changed:
+                raise ValueError(f"{', '.join(changed)} changed since the fit began: call fit")
+        data, many = training_data(X, y, sample_weight, None, known)
+        return self._adopt(native.partial_fit(data, not many, self.n_threads), options)
+
+    def with_penalty(self, reg: float) -> Self:
+        """A copy whose ridge readout is solved again for another penalty, without the data."""
+        native = self._fitted().with_penalty(reg, self.n_threads)
+        other = copy.copy(self).set_params(readout__reg=reg)
+        return other._adopt(native, other._options())
+
+    def predict(self, X: Any, *, initial_state: Any = None, context: Any = None) -> Any:
+        """The outputs for these inputs. Every series starts from `state_` or `initial_state`."""
+        native, form, batch = self._read(X)
+        rows = native.predict(batch.arrays, _start(form, initial_state, context), self.n_threads)
+        return batch.unstack(_in_dtype(rows, form), form["flat_output"])
+
+    def generate(
+        self,
+        n_steps: int,
+        prime: Any = None,
+        *,
+        exogenous: Any = None,
+        initial_state: Any = None,
+        context: Any = None,
+    ) -> Any:
+        """Run in closed loop: each output is the next input.
+
+        Feeds the last training target first. With `prime`, runs over it from zero, and starts
+        with the prediction that follows its last row. If X has more columns than y, `exogenous`
+        gives the others for the rows that follow the training data or the prime.
+        """
+        native = self._fitted()
+        form = native.describe()
+        known_names = [name for name in form["input_names"] if name not in form["output_names"]]
+        if len(known_names) + len(form["output_names"]) != form["inputs"]:
+            known_names = form["input_names"][-len(getattr(exogenous, "columns", ())) :]
+        primes = None if prime is None else as_batch(prime, "prime", form["input_names"])
+        known = None if exogenous is None else as_batch(exogenous, "exogenous", known_names)
+        rows = native.generate(
+            operator.index(n_steps),
+            primes and primes.arrays,
+            known and known.arrays,
+            _start(form, initial_state, context),
+            self.n_threads,
+        )
+        batch = primes or known or Batch([], many=False)
+        return batch.unstack(_in_dtype(rows, form), form["flat_output"], n_steps)
+
+    def transform(
+        self, X: Any, *, initial_state: Any = None, features: bool = False, context: Any = None
+    ) -> Any:
+        """The states, one row a step; with `features`, all that the readout sees."""
+        native, form, batch = self._read(X)
+        start = _start(form, initial_state, context)
+        return batch.unstack(native.transform(batch.arrays, start, features, self.n_threads), False)
+
+    def fit_transform(self, X: Any, y: Any = None) -> Any:
+        """Fit, and return the training data's states, from zero."""
+        return self.fit(X, y).transform(X, initial_state=0)
+
+    def score(self, X: Any, y: Any = None) -> float:
+        """R² of the prediction of `y`, or without `y` of each next row of `X`."""
+        _, form, inputs = self._read(X)
+        predicted = self.predict(X)
+        series = list(predicted) if inputs.many else [predicted]
+        if y is None:
+            truth, series = [rows[1:] for rows in inputs.arrays], [rows[:-1] for rows in series]
+        else:
+            truth = list(as_batch(y, "y", form["output_names"], inputs.many).arrays)
+        return metrics.r2(np.concatenate(truth), np.concatenate(series))
+
+    def stream(self, context: Any = None) -> Stream:
+        """An object that runs the model one step at a time, starting from `state_`."""
+        return Stream(copy.copy(self), _core.Stream(self._fitted(), as_rows(context, "context")))
+
+    def get_weights(self, layer: int = 0, member: int = 0, sparse: bool = False) -> dict[str, Any]:
+        """Copies of a layer's matrices by name ("W", "W_in", "b", "Wr"...), dense or as SciPy's."""
+        weights = self._fitted().weights()[member][layer]
+        return {
+            name: from_csr(matrix).ravel() if name.startswith("b") else from_csr(matrix, sparse)
+            for name, matrix in weights.items()
+        }
+
+    @property
+    def weights_(self) -> dict[str, Array]:
+        """The first layer's matrices; see `get_weights`."""
+        return self.get_weights()
+
+    @property
+    def coef_(self) -> Array:
+        """`(outputs, features)`: predictions are `features @ coef_.T + intercept_`."""
+        readouts = self._linear_readouts()
+        return np.hstack([weights for weights, _, _ in readouts]) / len(readouts)
+
+    @property
+    def intercept_(self) -> Array:
+        return np.asarray(np.mean([intercept for _, intercept, _ in self._linear_readouts()], 0))
+
+    @property
+    def reg_(self) -> float | None:
+        """The penalty that was used, by the first member of an ensemble. LMS has none."""
+        return self._linear_readouts()[0][2]
+
+    @property
+    def state_(self) -> Array:
+        """Where training ended if there was one series, else zero."""
+        return _in_dtype(self._fitted().state(), self._fitted().describe())
+
+    @property
+    def washout_(self) -> int:
+        return int(self._fitted().describe()["washout"])
+
+    @property
+    def input_offset_(self) -> Array:
+        """The reservoir gets `(X - input_offset_) / input_scale_`."""
+        return as_floats(self._fitted().drive_scaler()["offset"][0, : self.n_features_in_], "")
+
+    @property
+    def input_scale_(self) -> Array:
+        return as_floats(self._fitted().drive_scaler()["scale"][0, : self.n_features_in_], "")
+
+    @property
+    def n_features_in_(self) -> int:
+        return int(self._fitted().describe()["inputs"])
+
+    def _input_names(self) -> list[str]:
+        return list(self._fitted().describe()["input_names"])
+
+    def _linear_readouts(self) -> list[tuple[Array, Array, float | None]]:
+        if not (readouts := list(self._fitted().linear_readouts())):
+            raise AttributeError("this model has no fitted linear readout")
+        return readouts
+
+    def _read(self, X: Any) -> tuple[Any, Record, Batch]:
+        native = self._fitted()
+        form = native.describe()
+        return native, form, as_batch(X, "X", form["input_names"])
+
+    def _adopt(self, native: Any, options: Record) -> Self:
+        self._fitted_with: Record = _fingerprints(options)
+        self._fitted_physical_model = options["physical_model"]
+        self._native = native
+        return self
+
+    @classmethod
+    def _from_file(cls, record: Record, physical_model: Any = None) -> Self:
+        model = super()._from_file(record)
+        native = model._native
+        if physical_model is not None or native.describe()["hybrid"]:
+            if physical_model is None:
+                raise ValueError("this is a hybrid model: pass load its physical_model")
+            native = native.with_physical_model(encode_physical_model(physical_model))
+            model.physical_model = physical_model
+        return model._adopt(native, model._options())
+
+    def __setstate__(self, state: Record) -> None:
+        vars(self).update(state)
+        if (physical_model := state.get("_fitted_physical_model")) is not None:
+            self._native = self._native.with_physical_model(physical_model)
+
+
+def nvar(delays: int = 1, order: int = 2, stride: int = 1, **params: Any) -> ESN:
+    """A next-generation reservoir (Gauthier et al. 2021): an ESN with no units, whose readout sees
+    the input, `delays` earlier inputs `stride` steps apart, and their products up to `order`.
+    """
+    stages: list[FeatureStage] = [ExtendedStates()]
+    stages += [Delays(delays, stride)] if delays != 0 else []
+    stages += [Polynomial(order)] if order != 1 else []
+    return replace(ESN(0, states_type=stages, washout=delays * stride), **params)
+
+
+def training_data(
+    X: Any, y: Any, sample_weight: Any, context: Any, known: Record | None = None
+) -> tuple[tuple[Any, ...], bool]:
+    """The data as C++ takes it, and whether it came as many series. `known` describes a fit."""
+    inputs = as_batch(X, "X", known and known["input_names"])
+    targets = None if y is None else as_batch(y, "y", known and known["output_names"], inputs.many)
+    weights = (
+        None if sample_weight is None else as_batch(sample_weight, "sample_weight", (), inputs.many)
+    )
+    if context is not None and np.ndim(context) == 1 and inputs.many:
+        context = np.reshape(context, (-1, 1))
+    schema = {
+        "input_names": list(inputs.names),
+        "output_names": target_names(X if targets is None else y, targets or inputs),
+        "flat_output": (targets or inputs).flat,
+    }
+    rows = as_rows(context, "context")
+    data = (inputs.arrays, targets and targets.arrays, weights and weights.arrays, rows, schema)
+    return data, inputs.many
+
+
+def _fingerprints(options: Record) -> Record:
+    free = ("n_threads", "random_state")
+    return {name: fingerprint(value) for name, value in options.items() if name not in free}
+
+
+def _start(form: Record, initial_state: Any, context: Any) -> tuple[Array | None, Array | None]:
+    if initial_state is not None and np.ndim(initial_state) == 0:
+        initial_state = np.full(form["state_size"], initial_state)
+    return as_rows(initial_state, "initial_state"), as_rows(context, "context")
+
+
+def _in_dtype(values: Array, form: Record) -> Array:
+    if form["dtype"] == "float64":
+        return values
+    if values.size and np.abs(values).max() > np.finfo(np.float32).max:
+        raise OverflowError('the result is too large for float32: use dtype="float64"')
+    return values.astype(np.float32)

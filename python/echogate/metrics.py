@@ -1,0 +1,79 @@
+"""Errors of predictions. Shapes must match, and rows whose true value has NaN are left out."""
+
+from typing import Any, Literal
+
+import numpy as np
+
+from ._arrays import Array, as_columns, as_floats, column_names
+
+
+def _paired(y_true: Any, y_pred: Any) -> tuple[Array, Array]:
+    """Both as float64 tables of one shape; `(steps,)` matches `(steps, 1)`."""
+    truth = as_floats(y_true, "y_true").astype(np.float64, copy=False)
+    predicted = as_columns(y_pred, "y_pred", column_names(y_true)).astype(np.float64, copy=False)
+    if truth.size == 0 or truth.ndim == 0:
+        raise ValueError(f"y_true must hold at least one step, got shape {truth.shape}")
+    truth, predicted = (a[:, None] if a.ndim == 1 else a for a in (truth, predicted))
+    if truth.shape != predicted.shape:
+        raise ValueError(f"y_true has shape {np.shape(y_true)}, but y_pred {np.shape(y_pred)}")
+    return truth.reshape(-1, truth.shape[-1]), predicted.reshape(-1, truth.shape[-1])
+
+
+def _known(y_true: Any, y_pred: Any) -> tuple[Array, Array]:
+    truth, predicted = _paired(y_true, y_pred)
+    known = ~np.isnan(truth).any(axis=1)
+    if not known.any():
+        raise ValueError("every row of y_true has NaN")
+    return truth[known], predicted[known]
+
+
+def mse(y_true: Any, y_pred: Any) -> float:
+    """The mean squared error, over all steps and columns."""
+    truth, predicted = _known(y_true, y_pred)
+    return float(np.mean((truth - predicted) ** 2))
+
+
+def rmse(y_true: Any, y_pred: Any) -> float:
+    """The root of `mse`."""
+    return float(np.sqrt(mse(y_true, y_pred)))
+
+
+def nrmse(y_true: Any, y_pred: Any, norm: Literal["std", "range"] = "std") -> float:
+    """Each column's RMSE over its true values' standard deviation or range, averaged."""
+    if norm not in ("std", "range"):
+        raise ValueError(f'norm must be "std" or "range", got {norm!r}')
+    truth, predicted = _known(y_true, y_pred)
+    if not np.ptp(truth, axis=0).all():
+        raise ValueError("a column of y_true is constant, so there is nothing to normalise by")
+    scale = truth.std(axis=0) if norm == "std" else np.ptp(truth, axis=0)
+    return float(np.mean(np.sqrt(np.mean(((truth - predicted) / scale) ** 2, axis=0))))
+
+
+def r2(y_true: Any, y_pred: Any, sample_weight: Any = None) -> float:
+    """The share of each column's variance that is explained, averaged, as in scikit-learn."""
+    truth, predicted = _paired(y_true, y_pred)
+    weights = (
+        np.ones(len(truth)) if sample_weight is None else as_floats(sample_weight, "sample_weight")
+    )
+    weights = weights[~np.isnan(truth).any(axis=1)]
+    truth, predicted = _known(truth, predicted)
+    errors = weights @ (truth - predicted) ** 2
+    spreads = weights @ (truth - np.average(truth, axis=0, weights=weights)) ** 2
+    shares = np.divide(errors, spreads, out=(errors > 0).astype(float), where=spreads > 0)
+    return float(np.mean(1 - shares))
+
+
+def valid_time(
+    y_true: Any, y_pred: Any, dt: float = 1.0, threshold: float = 0.4, reference: Any = None
+) -> float:
+    """`dt` times the steps before the error's norm first passes `threshold` of the signal's.
+
+    The signal's norm is the root mean square of `reference` (such as the training data; by
+    default `y_true`) about its mean. For Lyapunov times, multiply `dt` by the largest exponent.
+    """
+    truth, predicted = _paired(y_true, y_pred)
+    signal = truth if reference is None else as_floats(reference, "reference")
+    limit = threshold * np.sqrt(np.nanvar(signal, axis=0).sum())
+    close = np.linalg.norm(truth - predicted, axis=1) <= limit
+    failures = np.flatnonzero(~close & ~np.isnan(truth).any(axis=1))
+    return float(dt * (failures[0] if failures.size else len(truth)))

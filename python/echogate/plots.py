@@ -1,0 +1,83 @@
+"""Pictures, with matplotlib (the `plot` extra). Each draws on `ax`, or on a new figure."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ._arrays import Array, as_floats
+from ._extras import import_extra
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+def new_axes(rows: int = 1, size: tuple[float, float] = (9, 3), **options: Any) -> Any:
+    """A column of axes on a new figure."""
+    pyplot = import_extra("matplotlib.pyplot", "plot")
+    _, axes = pyplot.subplots(
+        rows, figsize=size, sharex=rows > 1, squeeze=False, layout="constrained", subplot_kw=options
+    )
+    return axes[:, 0]
+
+
+def _table(data: Any, name: str) -> Array:
+    array = as_floats(data, name)
+    if array.ndim not in (1, 2):
+        raise ValueError(f"{name} must be one series, got shape {array.shape}")
+    return array.reshape(len(array), -1)
+
+
+def prediction(y_true: Any, y_pred: Any, dt: float = 1.0, ax: Any = None) -> Any:
+    """The truth and a prediction, or a dict of named predictions, in a panel for each column."""
+    truth = _table(y_true, "y_true")
+    named = y_pred if isinstance(y_pred, Mapping) else {"prediction": y_pred}
+    tables = {label: _table(values, label) for label, values in named.items()}
+    for label, values in tables.items():
+        if values.shape != truth.shape:
+            raise ValueError(f"y_true has shape {truth.shape}, but {label} {values.shape}")
+    columns = truth.shape[1]
+    axes = new_axes(columns, (9, 1.4 + 1.4 * columns)) if ax is None else np.atleast_1d(ax)
+    time = dt * np.arange(len(truth))
+    for column, panel in zip(range(columns), axes, strict=True):
+        panel.plot(time, truth[:, column], color="0.7", linewidth=2.5, label="truth")
+        for label, values in tables.items():
+            panel.plot(time, values[:, column], linewidth=1, label=label)
+        panel.margins(x=0)
+    axes[0].legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=len(tables) + 1, frameon=False)
+    axes[-1].set_xlabel("step" if dt == 1 else "time")
+    return axes[0] if columns == 1 else axes
+
+
+def states(values: Any, n_units: int = 12, ax: Axes | None = None) -> Axes:
+    """A few evenly spaced units of `ESN.transform`'s result, over time."""
+    table = _table(values, "states")
+    panel: Axes = new_axes()[0] if ax is None else ax
+    units = np.unique(np.linspace(0, table.shape[1] - 1, n_units).astype(int))
+    panel.plot(table[:, units], linewidth=0.9)
+    panel.set(xlabel="step", ylabel="state")
+    panel.margins(x=0)
+    return panel
+
+
+def attractor(y_true: Any, y_pred: Any = None, delay: int = 10, ax: Any = None) -> Any:
+    """Trajectories in their first two or three columns; a single column against its own past."""
+
+    def coordinates(data: Any, name: str) -> Array:
+        table = _table(data, name)
+        return (
+            table[:, :3].T if table.shape[1] > 1 else np.hstack([table[:-delay], table[delay:]]).T
+        )
+
+    if delay < 1:
+        raise ValueError(f"delay must be at least 1, got {delay}")
+    truth = coordinates(y_true, "y_true")
+    if ax is None:
+        ax = new_axes(size=(5.5, 5), projection="3d" if len(truth) == 3 else None)[0]
+    ax.plot(*truth, color="0.6", linewidth=0.5, label="truth")
+    if y_pred is not None:
+        ax.plot(*coordinates(y_pred, "y_pred"), linewidth=0.5, label="prediction")
+        ax.legend(frameon=False)
+    return ax

@@ -1,0 +1,91 @@
+"""A fitted ESN, one step at a time."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from . import _core
+from ._arrays import Array, as_columns, as_floats, column_order
+
+if TYPE_CHECKING:
+    from .esn import ESN
+
+
+class Stream:
+    """Made by `ESN.stream()`. It has its own state, and keeps the model as it was then.
+
+    Any number of streams may share one model across threads; each serves one thread at a time.
+    """
+
+    def __init__(self, model: ESN, native: _core.Stream) -> None:
+        self._model = model
+        self._native = native
+        self._step = native.step
+        self._form = model._fitted().describe()
+
+    def step(self, u: Any) -> Any:
+        """Take one row of inputs and return the outputs: a float if `y` was 1-D.
+
+        Bad input raises and leaves the state as it was.
+        """
+        output = self._step(u)
+        if output is None:
+            return self._step(_as_row(u, "the input", self._form["input_names"]))
+        return output
+
+    def learn(self, y: Any) -> None:
+        """Update this stream's RLS or LMS readout with the true target of the last step."""
+        self._native.learn(_as_row(y, "the target", self._form["output_names"]))
+
+    def force(self, y: Any) -> None:
+        """With `feedback`: feed `y` back in the next step, in place of the last output."""
+        self._native.force(_as_row(y, "the target", self._form["output_names"]))
+
+    @property
+    def state(self) -> Array:
+        """A copy of the state. Assign to it to set the state."""
+        return self._native.state()
+
+    @state.setter
+    def state(self, state: Any) -> None:
+        self._native.set_state(_as_row(state, "the state", ()))
+
+    def reset(self) -> None:
+        """Go back to the model's `state_`. What `learn` has taught stays."""
+        self._native.reset()
+
+    def copy(self) -> Stream:
+        """An independent stream in the same state."""
+        return Stream(self._model, self._native.copy())
+
+    def to_model(self) -> ESN:
+        """An ESN with what this stream has learned and with its state, to save or to go on with."""
+        model = copy.copy(self._model)
+        model._native = self._native.snapshot()
+        return model
+
+    __copy__ = copy
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Stream:
+        return self.copy()
+
+    def __reduce__(self) -> Any:
+        raise TypeError("a stream cannot be pickled: save stream.to_model(), and stream from that")
+
+
+def _as_row(data: Any, name: str, names: Sequence[str]) -> Array:
+    """A contiguous float64 vector. A dict, a pandas row or a one-row frame is matched by name."""
+    if hasattr(data, "keys") and not hasattr(data, "columns"):
+        labels = list(data.keys())
+        row = as_floats([data[label] for label in labels] if isinstance(data, dict) else data, name)
+        if names and all(isinstance(label, str) for label in labels):
+            row = row[column_order(labels, name, names)]
+    else:
+        row = as_columns(data, name, names)
+    if row.ndim > 1 and row.shape != (1, row.size):
+        raise ValueError(f"{name} must be one row, got shape {row.shape}")
+    return np.ascontiguousarray(row.reshape(-1), dtype=np.float64)
