@@ -89,5 +89,7 @@ void bind_core(py::module_& module);
 void bind_datasets(py::module_& module);
 void bind_esn(py::module_& module);
 void bind_stream(py::module_& module);
+void bind_nn(py::module_& module);
+void bind_grn_regressor(py::module_& module);
 
 }  // namespace echogate::bindings

@@ -7,4 +7,6 @@ PYBIND11_MODULE(ECHOGATE_MODULE, module) {
   bind_stream(module);
   bind_classifier(module);
   bind_datasets(module);
+  bind_nn(module);
+  bind_grn_regressor(module);
 }

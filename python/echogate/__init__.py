@@ -1,6 +1,7 @@
 """Echo state networks and gated residual networks, computed in C++."""
 
 from . import _threads, datasets, metrics, plots  # noqa: F401
+from .regressor import GRNRegressor
 from ._model import load
 from .classifier import ESNClassifier
 from .drivers import ES2N, GRU, MRNN, RNN, EulerSN
@@ -28,7 +29,8 @@ from .initializers import (
     weighted_init,
     zeros,
 )
-from .readouts import LMS, RLS, StandardRidge
+from .readouts import LMS, RLS, GRNReadout, StandardRidge
+from .nn import GLU, BatchNorm, GatedResidualNetwork, LayerNorm, Linear, TemporalLayer
 
 __version__ = "0.1.0"
 
@@ -47,7 +49,14 @@ __all__ = [
     "ESNClassifier",
     "EulerSN",
     "ExtendedStates",
+    "GLU",
+    "BatchNorm",
     "FormatError",
+    "GRNReadout",
+    "GRNRegressor",
+    "GatedResidualNetwork",
+    "LayerNorm",
+    "Linear",
     "NotFittedError",
     "NumericalError",
     "Polynomial",
@@ -58,6 +67,7 @@ __all__ = [
     "cycle_jumps",
     "datasets",
     "delay_line",
+    "TemporalLayer",
     "load",
     "metrics",
     "nvar",

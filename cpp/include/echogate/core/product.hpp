@@ -22,4 +22,9 @@ template <class T>
 void multiply_transposed(MatrixRef<T> c, const ConstMatrixRef<T>& a, const ConstMatrixRef<T>& b,
                          Update update = Update::assign);
 
+/// c = a b, with the row that starts at `shift` added to each of its rows.
+template <class T>
+void multiply_and_shift(MatrixRef<T> c, const ConstMatrixRef<T>& a, const ConstMatrixRef<T>& b,
+                        const T* shift);
+
 }}

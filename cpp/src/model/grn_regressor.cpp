@@ -1,0 +1,206 @@
+#include "echogate/model/grn_regressor.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "echogate/core/fields.hpp"
+#include "echogate/core/memory.hpp"
+#include "echogate/core/parallel.hpp"
+
+namespace echogate { inline namespace ECHOGATE_ABI {
+namespace {
+
+constexpr auto regressor_kind = "GRNRegressor";
+
+void check_options(const GRNRegressorOptions& options) {
+  options.training.check();
+  require(options.validation_fraction >= 0 && options.validation_fraction < 1,
+          "validation_fraction must be at least 0 and below 1, got ", options.validation_fraction);
+}
+
+/// `count` rows in the model's units, where `source(row)` says which of the data's each is.
+template <class T, class Source>
+MatrixOf<T> standardized(const SeriesView& data, const Scaler& scaler, Index count,
+                         const Source& source) {
+  MatrixOf<T> rows = large_matrix<T>(count, data.cols(), "the standardised data");
+  for (Index row = 0; row < count; ++row) {
+    if (row % 4096 == 4095) check_interrupt();
+    for (Index col = 0; col < rows.cols(); ++col) {
+      rows(row, col) = static_cast<T>(scaler.apply(data(source(row), col), col));
+    }
+  }
+  return rows;
+}
+
+}  // namespace
+
+GRNRegressor& GRNRegressor::fit(const SeriesView& X, const SeriesView& y,
+                                const std::optional<SeriesView>& context,
+                                const nn::Progress& progress) {
+  check_options(options_);
+  const Team team(options_.n_threads);
+  const auto scaler_of = [&](const SeriesView& data, const char* name) {
+    check_batch({data}, name);
+    check_same_rows({X}, {data}, name);
+    if (!options_.standardize) return Scaler::identity(data.cols());
+    return Scaler::standardizing(Batch{data});
+  };
+  Fit fit{scaler_of(X, "X"),
+          context ? scaler_of(*context, "context") : Scaler(),
+          scaler_of(y, "y"),
+          {},
+          {}};
+  if (options_.dtype == Precision::float32) {
+    train_network<float>(fit, X, y, context.value_or(SeriesView()), progress);
+  } else {
+    train_network<double>(fit, X, y, context.value_or(SeriesView()), progress);
+  }
+  fit_ = std::move(fit);
+  return *this;
+}
+
+template <class T>
+void GRNRegressor::train_network(Fit& fit, const SeriesView& X, const SeriesView& y,
+                                 const SeriesView& context, const nn::Progress& progress) const {
+  Random random(resolve_seed(options_.random_state));
+  const nn::GRNStackOptions stack{X.cols(),
+                                  options_.hidden_size,
+                                  y.cols() * options_.training.loss.predictions_per_target(),
+                                  options_.n_blocks,
+                                  options_.dropout,
+                                  context.cols() > 0 ? std::optional(context.cols()) : std::nullopt,
+                                  options_.norm};
+  auto network = std::make_shared<nn::Layer<T>>(stack, static_cast<Index>(random.bits() >> 1U));
+
+  std::vector<Index> order(X.rows());
+  std::iota(order.begin(), order.end(), 0);
+  random.shuffle(order);
+  const auto examples = [&](Index first, Index count) -> nn::Examples<T> {
+    const auto source = [&](Index row) { return order[first + row]; };
+    return {standardized<T>(X, fit.inputs, count, source),
+            standardized<T>(y, fit.targets, count, source),
+            standardized<T>(context, fit.context, count, source)};
+  };
+  const auto held_out =
+      static_cast<Index>(options_.validation_fraction * static_cast<double>(X.rows()));
+  fit.history = nn::train(*network, examples(held_out, X.rows() - held_out), examples(0, held_out),
+                          options_.training, random, progress);
+  fit.network = std::move(network);
+}
+
+Matrix GRNRegressor::predict(const SeriesView& X, const std::optional<SeriesView>& context) const {
+  const Fit& fit = fitted();
+  const Team team(options_.n_threads);
+  check_batch({X}, "X", fit.inputs.cols());
+  if (context) {
+    require(fit.context.cols() > 0, "no context is expected, as fit had none, got one of ",
+            context->cols(), " columns");
+    check_batch({*context}, "context", fit.context.cols());
+    check_same_rows({X}, {*context}, "context");
+  } else {
+    require(fit.context.cols() == 0, "expected a context of ", fit.context.cols(),
+            " columns, as in fit, got none");
+  }
+
+  const Index levels = options_.training.loss.predictions_per_target();
+  Matrix y = large_matrix(X.rows(), fit.targets.cols() * levels, "the predictions");
+  const auto predict_rows = [&](const auto& network, Index first, Index count) {
+    using T = typename decltype(network({}))::Scalar;
+    const auto source = [&](Index row) { return first + row; };
+    const nn::Examples<T> rows{
+        standardized<T>(X, fit.inputs, count, source),
+        {},
+        standardized<T>(context.value_or(SeriesView()), fit.context, count, source)};
+    constexpr auto too_far =
+        "X or the context lies so far from the training data that the network overflows";
+    require<NumericalError>(rows.x.allFinite() && rows.context.allFinite(), too_far);
+    MatrixOf<T> z = network(rows.x, rows.context_view());
+    for (Index start = 0; levels > 1 && start < z.size(); start += levels) {
+      std::sort(z.data() + start, z.data() + start + levels);
+    }
+    for (Index row = 0; row < count; ++row) {
+      for (Index col = 0; col < z.cols(); ++col) {
+        y(first + row, col) = fit.targets.undo(z(row, col), col / levels);
+      }
+    }
+  };
+  std::visit(
+      [&](const auto& network) {
+        constexpr Index piece = 960;
+        const double work = 4.0 * X.rows() * network->graph().weight_count();
+        parallel_for(divide_up(X.rows(), piece), work, [&](Index task) {
+          predict_rows(*network, task * piece, std::min(piece, X.rows() - (task * piece)));
+        });
+      },
+      fit.network);
+  return y;
+}
+
+const GRNRegressor::Fit& GRNRegressor::fitted() const {
+  if (!fit_) fail<NotFittedError>("this GRNRegressor is not fitted yet: call fit first");
+  return *fit_;
+}
+
+Value GRNRegressor::to_value() const {
+  const Fit& fit = fitted();
+  detail::FieldWriter write;
+  write("kind", std::string(regressor_kind));
+  write("options", options_);
+  write("schema", schema);
+  write("context_names", context_names);
+  write("inputs", fit.inputs);
+  write("context", fit.context);
+  write("targets", fit.targets);
+  write("history", fit.history);
+  std::visit([&](const auto& network) { write("network", *network); }, fit.network);
+  return write.finish();
+}
+
+GRNRegressor GRNRegressor::from_value(const Value& value) {
+  detail::choose_kind(value, {regressor_kind});
+  GRNRegressor model;
+  Fit fit;
+  Value network;
+  detail::FieldReader read(value);
+  read("options", model.options_);
+  read("schema", model.schema);
+  read("context_names", model.context_names);
+  read("inputs", fit.inputs);
+  read("context", fit.context);
+  read("targets", fit.targets);
+  read("history", fit.history);
+  read("network", network);
+  read.refuse_unknown_entries();
+
+  check_options(model.options_);
+  if (model.options_.dtype == Precision::float32) {
+    model.load_network<float>(fit, network);
+  } else {
+    model.load_network<double>(fit, network);
+  }
+  const auto names_fit = [](const std::vector<std::string>& names, const Scaler& scaler) {
+    return names.empty() || size_of(names) == scaler.cols();
+  };
+  require(names_fit(model.schema.input_names, fit.inputs) &&
+              names_fit(model.context_names, fit.context) &&
+              names_fit(model.schema.output_names, fit.targets) &&
+              (!model.schema.flat_output || fit.targets.cols() == 1),
+          "the schema does not fit the network");
+  model.fit_ = std::move(fit);
+  return model;
+}
+
+template <class T>
+void GRNRegressor::load_network(Fit& fit, const Value& value) const {
+  auto network = std::make_shared<const nn::Layer<T>>(nn::Layer<T>::from_value(value));
+  const Index levels = options_.training.loss.predictions_per_target();
+  require(std::holds_alternative<nn::GRNStackOptions>(network->architecture()) &&
+              network->output_size() % levels == 0,
+          "the network does not fit the options");
+  fit.inputs.check(network->input_size());
+  fit.context.check(network->context_size());
+  fit.targets.check(network->output_size() / levels);
+  fit.network = std::move(network);
+}
+
+}}

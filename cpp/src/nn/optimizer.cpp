@@ -1,0 +1,152 @@
+#include "echogate/nn/optimizer.hpp"
+
+#include "echogate/core/fields.hpp"
+#include "echogate/nn/packets.hpp"
+
+namespace echogate { inline namespace ECHOGATE_ABI { namespace nn {
+namespace {
+
+template <class T>
+ECHOGATE_KERNEL double sum_of_squares(const ArrayOf<T>& values) {
+  constexpr int size = packet_size<double>;
+  Packet<double> sums = Packet<double>::Zero();
+  for (Index start = 0; start < values.size(); start += size) {  // entries fill whole cache lines
+    sums += packet_at<size>(&values[start]).template cast<double>().square();
+  }
+  return sums.sum();
+}
+
+/// One step's constants.
+template <class T>
+struct Factors {
+  T clip, beta1, beta2, rest1, rest2, keep, rate, unbias2, eps;
+};
+
+template <class T>
+ECHOGATE_KERNEL void descend(Factors<T> by, Index count, const T* gradients, T* means, T* squares,
+                             T* weights) {
+  for_each_packet<T>(count, [&](Lanes<T> at) {
+    const Packet<T> g = at.load(gradients) * by.clip;
+    const Packet<T> m = (by.beta1 * at.load(means)) + (by.rest1 * g);
+    const Packet<T> v = (by.beta2 * at.load(squares)) + (by.rest2 * g * g);
+    at.store(means, m);
+    at.store(squares, v);
+    at.store(weights,
+             (by.keep * at.load(weights)) - (by.rate * m / ((v.sqrt() * by.unbias2) + by.eps)));
+  });
+}
+
+void check_rate(double rate) {
+  require(rate >= 0 && std::isfinite(rate), "learning_rate must be finite and not negative, got ",
+          rate);
+}
+
+}  // namespace
+
+void AdamWOptions::check() const {
+  check_rate(learning_rate);
+  require(weight_decay >= 0 && std::isfinite(weight_decay),
+          "weight_decay must be finite and not negative, got ", weight_decay);
+  require(max_grad_norm.value_or(1) > 0, "max_grad_norm must be positive, or None, got ",
+          max_grad_norm.value_or(1));
+  require(total_steps.value_or(1) >= 1, "total_steps must be at least 1, or None, got ",
+          total_steps.value_or(1));
+  for (const double beta : {beta1, beta2}) {
+    require(beta >= 0 && beta < 1, "beta1 and beta2 must be at least 0 and below 1, got ", beta);
+  }
+  require(eps > 0, "eps must be positive, got ", eps);
+}
+
+double one_cycle(Index step, Index total_steps) {
+  constexpr double floor = 1e-3;
+  const Index rising = total_steps / 10;
+  if (step < rising) return static_cast<double>(step + 1) / static_cast<double>(rising);
+  const double done =
+      static_cast<double>(step - rising) / static_cast<double>(total_steps - rising);
+  return floor +
+         ((1 - floor) * (1 + std::cos(static_cast<double>(EIGEN_PI) * std::min(done, 1.0))) / 2);
+}
+
+template <class T>
+AdamW<T>::AdamW(Layers layers, const AdamWOptions& options)
+    : layers_(std::move(layers)), options_(options) {
+  options.check();
+  for (const Layer<T>& layer : layers_) {
+    for (Index earlier = 0; earlier < size_of(state_.moments); ++earlier) {
+      require(&layers_[earlier].get().graph() != &layer.graph(),
+              "a layer is listed twice: list it once, and add up its gradients");
+    }
+    state_.moments.emplace_back(MatrixOf<T>::Zero(2, layer.graph().weight_count()));
+  }
+}
+
+template <class T>
+double AdamW<T>::learning_rate() const {
+  const auto& total = options_.total_steps;
+  return options_.learning_rate * (total ? one_cycle(state_.steps, *total) : 1);
+}
+
+template <class T>
+double AdamW<T>::step(const LayerGradients& gradients, std::optional<double> rate) {
+  require(gradients.size() == layers_.size(), "expected gradients for ", size_of(layers_),
+          " layers, got ", size_of(gradients));
+  double squares = 0;
+  for (Index index = 0; index < size_of(layers_); ++index) {
+    const ArrayOf<T>& gradient = gradients[index];
+    require(gradient.size() == state_.moments[index].cols(), "expected ",
+            state_.moments[index].cols(), " gradients for a layer, got ", gradient.size());
+    squares += sum_of_squares(gradient);
+  }
+  const double norm = std::sqrt(squares);
+  const double clip = std::min(1.0, options_.max_grad_norm.value_or(HUGE_VAL) / norm);
+  require<NumericalError>(squares * clip * clip <= std::numeric_limits<T>::max(),
+                          "the gradients' norm is ", norm, ": training has diverged");
+  const double step_rate = rate ? *rate : learning_rate();
+  check_rate(step_rate);
+
+  const auto steps = static_cast<double>(++state_.steps);
+  const Factors<T> factors{T(clip),
+                           T(options_.beta1),
+                           T(options_.beta2),
+                           T(1 - options_.beta1),
+                           T(1 - options_.beta2),
+                           T(1 - (step_rate * options_.weight_decay)),
+                           T(step_rate / (1 - std::pow(options_.beta1, steps))),
+                           T(1 / std::sqrt(1 - std::pow(options_.beta2, steps))),
+                           T(options_.eps)};
+  for (Index index = 0; index < size_of(layers_); ++index) {
+    Layer<T>& layer = layers_[index];
+    MatrixOf<T>& moments = state_.moments[index];
+    layer.update([&](ArrayOf<T>& weights) {
+      for (const Entry& entry : layer.entries()) {
+        if (!entry.trained) continue;
+        const Index at = entry.offset;
+        descend(factors, entry.size(), &gradients[index].get()[at], &moments(0, at),
+                &moments(1, at), &weights[at]);
+      }
+    });
+  }
+  return norm;
+}
+
+template <class T>
+Value AdamW<T>::state() const {
+  return to_value(state_);
+}
+
+template <class T>
+void AdamW<T>::set_state(const Value& value) {
+  auto state = from_value<State>(value);
+  const auto same_shape = [](const MatrixOf<T>& a, const MatrixOf<T>& b) {
+    return a.rows() == b.rows() && a.cols() == b.cols();
+  };
+  require(state.steps >= 0 && std::equal(state.moments.begin(), state.moments.end(),
+                                         state_.moments.begin(), state_.moments.end(), same_shape),
+          "the state is that of an optimiser of other layers");
+  state_ = std::move(state);
+}
+
+template class AdamW<float>;
+template class AdamW<double>;
+
+}}}

@@ -1,0 +1,128 @@
+"""What every layer can do."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Mapping
+from typing import Any, NamedTuple, NoReturn
+
+import numpy as np
+
+from .. import _core
+from .._arrays import Array, as_floats
+from .._model import Model
+from .._parameters import Record
+
+_NATIVE_TYPES: dict[str, type[_core.Layer32 | _core.Layer64]] = {
+    "float32": _core.Layer32,
+    "float64": _core.Layer64,
+}
+
+
+class Gradients(NamedTuple):
+    """A loss's gradients, each in the shape of what it belongs to."""
+
+    x: Array
+    context: Array | None
+    parameters: dict[str, Array]
+
+
+class Layer(Model):
+    """A differentiable function with its weights. Its arguments are fixed once it is made.
+
+    Input is converted to the layer's dtype. Any thread may call a layer at any time.
+    """
+
+    _dtype: np.dtype[Any]
+
+    def __post_init__(self) -> None:
+        options = {"kind": self._kind(), **self._options()}
+        dtype, seed = options.pop("dtype"), options.pop("random_state", None)
+        if dtype not in _NATIVE_TYPES:
+            raise ValueError(f"dtype must be float32 or float64, got {dtype}")
+        if not isinstance(seed, int | None):
+            raise TypeError(f"random_state must be an integer, a generator or None, got {seed!r}")
+        vars(self).update(_native=_NATIVE_TYPES[dtype](options, seed), _dtype=np.dtype(dtype))
+
+    def __call__(self, x: Any, context: Any = None) -> Array:
+        """Inference: no dropout, running statistics, nothing kept."""
+        if context is not None:
+            context = self._array(context, "context")
+        y: Array = self._native.infer(self._array(x, "x"), context)
+        return y
+
+    def forward(
+        self, x: Any, context: Any = None, *, training: bool = True, seed: int | None = None
+    ) -> tuple[Array, object]:
+        """The output, and a tape for `backward`.
+
+        In training it applies dropout, whose masks `seed` fixes, and updates running statistics.
+        A tape keeps its own copy of the inputs, and the weights that it was made with.
+        """
+        if context is not None:
+            context = self._array(context, "context")
+        y, tape = self._native.forward(self._array(x, "x"), context, training, seed)
+        return y, tape
+
+    def backward(self, tape: object, dy: Any) -> Gradients:
+        """A loss's gradients, from its gradient `dy` with respect to the tape's output."""
+        return Gradients(*self._native.backward(tape, self._array(dy, "dy")))
+
+    def state_dict(self) -> dict[str, Array]:
+        """Copies of the weights and running statistics, under PyTorch's names."""
+        return dict(self._native.state_dict(False))
+
+    def parameters(self) -> dict[str, Array]:
+        """Copies of the trained weights alone."""
+        return dict(self._native.state_dict(True))
+
+    def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
+        """Take all weights from arrays or PyTorch tensors. If any does not fit, none changes."""
+        arrays = self._arrays(state_dict, "state_dict")
+        for name in list(arrays):
+            # PyTorch's batch norm counts its batches, which a fixed momentum has no use for.
+            mean = name.replace("num_batches_tracked", "running_mean")
+            if mean != name and mean in arrays:
+                del arrays[name]
+        self._native.load_state_dict(arrays)
+
+    def set_params(self, **params: Any) -> NoReturn:
+        raise TypeError(f"a {type(self).__name__}'s arguments are fixed: make a new one")
+
+    def _array(self, data: Any, name: str) -> Array:
+        if hasattr(data, "detach"):
+            data = data.detach().cpu().numpy()
+        return np.asarray(as_floats(data, name), self._dtype, "C")
+
+    def _arrays(self, named: Mapping[str, Any], name: str) -> dict[str, Array]:
+        if not isinstance(named, Mapping):
+            raise TypeError(f"{name} must map names to arrays, got {type(named).__name__}")
+        return {str(key): self._array(item, f"{name}[{key!r}]") for key, item in named.items()}
+
+    @classmethod
+    def _from_file(cls, record: Record) -> Any:
+        native_type = _NATIVE_TYPES.get(str(record.get("dtype")), _core.Layer32)
+        # The round trip checks the record, and fills in what it leaves to defaults.
+        record = native_type.from_record(record).to_record()
+        layer = cls._from_options(record["options"] | record)
+        vars(layer)["_native"] = native_type.from_record(record | {"over_time": False})
+        return TemporalLayer(layer) if record["over_time"] else layer
+
+
+@dataclasses.dataclass(frozen=True, eq=False, repr=False)
+class TemporalLayer(Layer):
+    """Applies `layer` to each time slice of `(batch, time, features)`, and shares its weights.
+
+    A `(batch, context_size)` context is static over time, and a 3-D one is per step. Batch norm
+    takes its statistics over all steps of all series.
+    """
+
+    layer: Layer
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.layer, Layer):
+            raise TypeError(f"layer must be one of echogate's layers, got {self.layer!r}")
+        vars(self).update(_native=self.layer._native.over_time(), _dtype=self.layer._dtype)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.layer,)
