@@ -4,15 +4,14 @@ python benchmarks/grn.py [width ...]
 """
 
 import functools
-import statistics
 import sys
-import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
 import threadpoolctl
 import torch
+from timing import THREADS, header, row, seconds
 
 import echogate as eg
 import echogate.torch
@@ -20,7 +19,6 @@ import echogate.torch
 sys.path.append(str(Path(__file__).parents[1] / "tests" / "nn"))
 from torch_oracle import ReferenceGRN, ReferenceStack
 
-THREADS = 2
 BATCH, STEPS = 64, 192
 WIDTHS = (16, 32, 64, 160, 256)
 
@@ -110,17 +108,6 @@ def jobs(widths):
     )
 
 
-def milliseconds(run, seconds=0.4):
-    time.sleep(0.05)  # PyTorch's idle threads spin for a while, and would hold a core
-    times = []
-    deadline = time.perf_counter() + seconds
-    while len(times) < 5 or time.perf_counter() < deadline:
-        start = time.perf_counter()
-        run()
-        times.append(time.perf_counter() - start)
-    return 1e3 * statistics.median(times)
-
-
 def warm_up(job):
     torch.compiler.reset()
     for run in (job.ours, *job.peers.values()):
@@ -129,19 +116,21 @@ def warm_up(job):
 
 
 def measure(job):
-    peer_ms, peer = min((milliseconds(run), name) for name, run in job.peers.items())
-    ours_ms = milliseconds(job.ours)
-    rate = f"{job.flops / ours_ms / 1e6:.0f}" if job.flops else ""
-    return f"| {job.name} | {peer_ms:.3g} ({peer}) | {ours_ms:.3g} | {peer_ms / ours_ms:.1f}x | {rate} |"
+    theirs, peer = min((seconds(run), name) for name, run in job.peers.items())
+    ours = seconds(job.ours)
+    rate = f"{job.flops / ours / 1e9:.0f}" if job.flops else ""
+    row(
+        job.name, f"{1e3 * theirs:.3g} ({peer})", f"{1e3 * ours:.3g}", f"{theirs / ours:.1f}x", rate
+    )
 
 
 def main(widths):
     torch.set_num_threads(THREADS)
     threadpoolctl.threadpool_limits(THREADS, user_api="echogate")
-    print("| Job | PyTorch, ms | echogate, ms | Ratio | GFLOP/s |\n|---|---|---|---|---|")
+    header("Job", "PyTorch, ms", "Ours, ms", "Speed-up", "GFLOP/s")
     for job in jobs(widths):
         warm_up(job)
-        print(measure(job), flush=True)
+        measure(job)
 
 
 if __name__ == "__main__":

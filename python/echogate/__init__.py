@@ -1,7 +1,6 @@
 """Echo state networks and gated residual networks, computed in C++."""
 
 from . import _threads, datasets, metrics, plots  # noqa: F401
-from .regressor import GRNRegressor
 from ._model import load
 from .classifier import ESNClassifier
 from .drivers import ES2N, GRU, MRNN, RNN, EulerSN
@@ -29,14 +28,16 @@ from .initializers import (
     weighted_init,
     zeros,
 )
-from .readouts import LMS, RLS, GRNReadout, StandardRidge
 from .nn import GLU, BatchNorm, GatedResidualNetwork, LayerNorm, Linear, TemporalLayer
+from .readouts import LMS, RLS, GRNReadout, StandardRidge
+from .regressor import GRNRegressor
 
 __version__ = "0.1.0"
 
 __all__ = [
     "ES2N",
     "ESN",
+    "GLU",
     "GRU",
     "LMS",
     "MRNN",
@@ -45,12 +46,11 @@ __all__ = [
     "NLAT3",
     "RLS",
     "RNN",
+    "BatchNorm",
     "Delays",
     "ESNClassifier",
     "EulerSN",
     "ExtendedStates",
-    "GLU",
-    "BatchNorm",
     "FormatError",
     "GRNReadout",
     "GRNRegressor",
@@ -63,11 +63,11 @@ __all__ = [
     "SquaredStates",
     "StandardRidge",
     "StandardStates",
+    "TemporalLayer",
     "block_diagonal",
     "cycle_jumps",
     "datasets",
     "delay_line",
-    "TemporalLayer",
     "load",
     "metrics",
     "nvar",

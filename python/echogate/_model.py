@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from . import _core
@@ -36,7 +37,7 @@ class Model(Parameters):
 
     def _fitted(self) -> Any:
         if self._native is None:
-            raise NotFittedError(f"this {type(self).__name__} is not fitted yet: call fit first")
+            raise _not_fitted(f"this {type(self).__name__} is not fitted yet: call fit first")
         return self._native
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -52,6 +53,20 @@ class Model(Parameters):
             regressor_tags=RegressorTags() if regressor else None,
             classifier_tags=None if regressor else ClassifierTags(),
         )
+
+
+def _not_fitted(message: str) -> NotFittedError:
+    """An error that is scikit-learn's too, wherever a caller could be catching that one."""
+    exceptions = sys.modules.get("sklearn.exceptions")
+    if exceptions is None:
+        return NotFittedError(message)
+    members = {
+        "__module__": NotFittedError.__module__,
+        "__reduce__": lambda _: (_not_fitted, (message,)),
+    }
+    both = type("NotFittedError", (NotFittedError, exceptions.NotFittedError), members)
+    error: NotFittedError = both(message)
+    return error
 
 
 def load(path: str | os.PathLike[str], **functions: Any) -> Any:

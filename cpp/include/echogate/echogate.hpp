@@ -5,3 +5,5 @@
 #include "echogate/core/parallel.hpp"
 #include "echogate/model/classifier.hpp"
 #include "echogate/model/esn.hpp"
+#include "echogate/model/grn_regressor.hpp"
+#include "echogate/nn/optimizer.hpp"

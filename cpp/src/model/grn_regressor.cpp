@@ -20,13 +20,18 @@ void check_options(const GRNRegressorOptions& options) {
 
 /// `count` rows in the model's units, where `source(row)` says which of the data's each is.
 template <class T, class Source>
-MatrixOf<T> standardized(const SeriesView& data, const Scaler& scaler, Index count,
-                         const Source& source) {
+MatrixOf<T> standardized(const SeriesView& data, const char* name, const Scaler& scaler,
+                         Index count, const Source& source) {
   MatrixOf<T> rows = large_matrix<T>(count, data.cols(), "the standardised data");
   for (Index row = 0; row < count; ++row) {
     if (row % 4096 == 4095) check_interrupt();
     for (Index col = 0; col < rows.cols(); ++col) {
-      rows(row, col) = static_cast<T>(scaler.apply(data(source(row), col), col));
+      const double z = scaler.apply(data(source(row), col), col);
+      // Beyond this, the square in a norm or in the loss would overflow.
+      require(std::abs(z) < std::sqrt(std::numeric_limits<T>::max()) / 16, name, " at row ",
+              source(row), ", column ", col, " is too large for ", nn::dtype_name<T>,
+              ": in the model's units it is ", z);
+      rows(row, col) = static_cast<T>(z);
     }
   }
   return rows;
@@ -43,7 +48,9 @@ GRNRegressor& GRNRegressor::fit(const SeriesView& X, const SeriesView& y,
     check_batch({data}, name);
     check_same_rows({X}, {data}, name);
     if (!options_.standardize) return Scaler::identity(data.cols());
-    return Scaler::standardizing(Batch{data});
+    const Moments moments = Moments::of({data});
+    refuse_outliers({data}, moments, name);
+    return Scaler::standardizing(moments);
   };
   Fit fit{scaler_of(X, "X"),
           context ? scaler_of(*context, "context") : Scaler(),
@@ -77,9 +84,9 @@ void GRNRegressor::train_network(Fit& fit, const SeriesView& X, const SeriesView
   random.shuffle(order);
   const auto examples = [&](Index first, Index count) -> nn::Examples<T> {
     const auto source = [&](Index row) { return order[first + row]; };
-    return {standardized<T>(X, fit.inputs, count, source),
-            standardized<T>(y, fit.targets, count, source),
-            standardized<T>(context, fit.context, count, source)};
+    return {standardized<T>(X, "X", fit.inputs, count, source),
+            standardized<T>(y, "y", fit.targets, count, source),
+            standardized<T>(context, "context", fit.context, count, source)};
   };
   const auto held_out =
       static_cast<Index>(options_.validation_fraction * static_cast<double>(X.rows()));
@@ -108,12 +115,9 @@ Matrix GRNRegressor::predict(const SeriesView& X, const std::optional<SeriesView
     using T = typename decltype(network({}))::Scalar;
     const auto source = [&](Index row) { return first + row; };
     const nn::Examples<T> rows{
-        standardized<T>(X, fit.inputs, count, source),
+        standardized<T>(X, "X", fit.inputs, count, source),
         {},
-        standardized<T>(context.value_or(SeriesView()), fit.context, count, source)};
-    constexpr auto too_far =
-        "X or the context lies so far from the training data that the network overflows";
-    require<NumericalError>(rows.x.allFinite() && rows.context.allFinite(), too_far);
+        standardized<T>(context.value_or(SeriesView()), "context", fit.context, count, source)};
     MatrixOf<T> z = network(rows.x, rows.context_view());
     for (Index start = 0; levels > 1 && start < z.size(); start += levels) {
       std::sort(z.data() + start, z.data() + start + levels);
@@ -178,14 +182,9 @@ GRNRegressor GRNRegressor::from_value(const Value& value) {
   } else {
     model.load_network<double>(fit, network);
   }
-  const auto names_fit = [](const std::vector<std::string>& names, const Scaler& scaler) {
-    return names.empty() || size_of(names) == scaler.cols();
-  };
-  require(names_fit(model.schema.input_names, fit.inputs) &&
-              names_fit(model.context_names, fit.context) &&
-              names_fit(model.schema.output_names, fit.targets) &&
-              (!model.schema.flat_output || fit.targets.cols() == 1),
-          "the schema does not fit the network");
+  model.schema.check(fit.inputs.cols(), fit.targets.cols());
+  require(model.context_names.empty() || size_of(model.context_names) == fit.context.cols(),
+          "the column names do not fit the context");
   model.fit_ = std::move(fit);
   return model;
 }
@@ -195,7 +194,7 @@ void GRNRegressor::load_network(Fit& fit, const Value& value) const {
   auto network = std::make_shared<const nn::Layer<T>>(nn::Layer<T>::from_value(value));
   const Index levels = options_.training.loss.predictions_per_target();
   require(std::holds_alternative<nn::GRNStackOptions>(network->architecture()) &&
-              network->output_size() % levels == 0,
+              !network->over_time() && network->output_size() % levels == 0,
           "the network does not fit the options");
   fit.inputs.check(network->input_size());
   fit.context.check(network->context_size());

@@ -18,9 +18,6 @@ template <class T>
 constexpr Precision precision_of =
     std::is_same_v<T, float> ? Precision::float32 : Precision::float64;
 
-template <class T>
-const char* const dtype_name = names_of(Precision{})[static_cast<int>(precision_of<T>)];
-
 /// Throws std::invalid_argument, giving the place, at the first value that is not finite.
 template <class T>
 void require_finite(const TensorView<T>& array, const std::string& name) {

@@ -19,7 +19,8 @@ void Loss::check() const {
 }
 
 template <class T>
-double Loss::differentiate(MatrixOf<T>& predictions, const MatrixOf<T>& targets, const MatrixOf<T>& weights) const {
+double Loss::differentiate(MatrixOf<T>& predictions, const MatrixOf<T>& targets,
+                           const MatrixOf<T>& weights) const {
   const Index count = predictions_per_target();
   require(predictions.rows() == targets.rows() && predictions.cols() == targets.cols() * count,
           "expected predictions of shape (", targets.rows(), ", ", targets.cols() * count,
@@ -44,7 +45,9 @@ double Loss::differentiate(MatrixOf<T>& predictions, const MatrixOf<T>& targets,
   return total * share;
 }
 
-template double Loss::differentiate(MatrixOf<float>&, const MatrixOf<float>&, const MatrixOf<float>&) const;
-template double Loss::differentiate(MatrixOf<double>&, const MatrixOf<double>&, const MatrixOf<double>&) const;
+template double Loss::differentiate(MatrixOf<float>&, const MatrixOf<float>&,
+                                    const MatrixOf<float>&) const;
+template double Loss::differentiate(MatrixOf<double>&, const MatrixOf<double>&,
+                                    const MatrixOf<double>&) const;
 
 }}}

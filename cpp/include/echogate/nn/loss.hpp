@@ -27,7 +27,8 @@ struct Loss {
   /// Returns the loss, and overwrites `predictions` with its gradient. `weights`, unless it is
   /// empty, has one for each row.
   template <class T>
-  double differentiate(MatrixOf<T>& predictions, const MatrixOf<T>& targets, const MatrixOf<T>& weights = {}) const;
+  double differentiate(MatrixOf<T>& predictions, const MatrixOf<T>& targets,
+                       const MatrixOf<T>& weights = {}) const;
 };
 
 }}}

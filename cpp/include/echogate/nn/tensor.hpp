@@ -7,6 +7,9 @@
 
 namespace echogate { inline namespace ECHOGATE_ABI { namespace nn {
 
+template <class T>
+inline constexpr const char* dtype_name = std::is_same_v<T, float> ? "float32" : "float64";
+
 using Shape = std::vector<Index>;
 
 /// The shape as NumPy prints it, such as "(64, 8)".

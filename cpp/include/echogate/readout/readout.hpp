@@ -1,5 +1,6 @@
 #pragma once
 
+#include "echogate/readout/grn_readout.hpp"
 #include "echogate/readout/lms.hpp"
 #include "echogate/readout/ridge.hpp"
 #include "echogate/readout/rls.hpp"
@@ -7,7 +8,7 @@
 namespace echogate { inline namespace ECHOGATE_ABI {
 
 /// How features become outputs. See fitted_readout.hpp for what a new one needs.
-using Readout = std::variant<StandardRidge, RLS, LMS>;
+using Readout = std::variant<StandardRidge, RLS, LMS, GRNReadout>;
 
 extern template Value to_value(const Readout&);
 extern template Readout from_value(const Value&);
