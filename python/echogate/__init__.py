@@ -1,6 +1,6 @@
 """Echo state networks and gated residual networks, computed in C++."""
 
-from . import _threads, datasets, metrics, plots  # noqa: F401
+from . import _threads, datasets, diagnostics, metrics, plots  # noqa: F401
 from ._model import load
 from .classifier import ESNClassifier
 from .drivers import ES2N, GRU, MRNN, RNN, EulerSN
@@ -31,6 +31,7 @@ from .initializers import (
 from .nn import GLU, BatchNorm, GatedResidualNetwork, LayerNorm, Linear, TemporalLayer
 from .readouts import LMS, RLS, GRNReadout, StandardRidge
 from .regressor import GRNRegressor
+from .search import ESNSearch
 
 __version__ = "0.1.0"
 
@@ -49,6 +50,7 @@ __all__ = [
     "BatchNorm",
     "Delays",
     "ESNClassifier",
+    "ESNSearch",
     "EulerSN",
     "ExtendedStates",
     "FormatError",
@@ -68,6 +70,7 @@ __all__ = [
     "cycle_jumps",
     "datasets",
     "delay_line",
+    "diagnostics",
     "load",
     "metrics",
     "nvar",

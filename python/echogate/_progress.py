@@ -1,4 +1,4 @@
-"""A progress bar for training."""
+"""A progress bar for training and searching."""
 
 import contextlib
 import importlib.util
@@ -11,8 +11,8 @@ _LONG_RUN_SECONDS = 3.0
 
 
 @contextlib.contextmanager
-def epoch_bar(progress: object, max_epochs: int) -> Iterator[Callable[[int, float], None]]:
-    """Yield a function that takes the epochs done and the last loss.
+def progress_bar(progress: object, total: int, unit: str) -> Iterator[Callable[[int, float], None]]:
+    """Yield a function that takes the units done and the last loss.
 
     If `progress` is "auto", the bar appears once the run has proved long, in a terminal or a
     notebook, and only if tqdm is installed.
@@ -24,22 +24,22 @@ def epoch_bar(progress: object, max_epochs: int) -> Iterator[Callable[[int, floa
     due = time.monotonic() + (_LONG_RUN_SECONDS if automatic else 0)
     bar = None
 
-    def open_when_due(epochs: int) -> None:
+    def open_when_due(done: int) -> None:
         nonlocal bar
         if wanted and bar is None and time.monotonic() >= due:
             bar = import_extra("tqdm.auto", "progress").tqdm(
-                total=max_epochs, initial=epochs, unit="epoch", disable=None if automatic else False
+                total=total, initial=done, unit=unit, disable=None if automatic else False
             )
 
-    def on_epoch(epochs: int, loss: float) -> None:
-        open_when_due(epochs)
+    def report(done: int, loss: float) -> None:
+        open_when_due(done)
         if bar is not None:
             bar.set_postfix(loss=loss, refresh=False)
-            bar.update(epochs - bar.n)
+            bar.update(done - bar.n)
 
     open_when_due(0)
     try:
-        yield on_epoch
+        yield report
     finally:
         if bar is not None:
             bar.close()

@@ -20,9 +20,9 @@ class ReservoirModel(Model):
     res_size: int | Sequence[int] = 300
     _: KW_ONLY
     reservoir_driver: Driver | Sequence[Driver] = field(default_factory=RNN)
-    reservoir: Slot = field(default_factory=rand_sparse, metadata=SLOT)
-    input_layer: Slot = field(default_factory=lambda: scaled_rand(0.1), metadata=SLOT)
-    bias: Slot = field(default_factory=lambda: scaled_rand(0.5), metadata=SLOT)
+    reservoir: Slot = field(default_factory=lambda: rand_sparse(0.8), metadata=SLOT)
+    input_layer: Slot = field(default_factory=lambda: scaled_rand(0.12), metadata=SLOT)
+    bias: Slot = field(default_factory=lambda: scaled_rand(0.6), metadata=SLOT)
     states_type: FeatureStage | Sequence[FeatureStage] = field(default_factory=ExtendedStates)
     wiring: Literal["deep", "parallel"] = "deep"
     standardize: bool = True

@@ -91,7 +91,8 @@ class ESNClassifier(ReservoirModel):
     def save(self, path: str | os.PathLike[str]) -> None:
         if self._fitted().labels() is None:
             raise ValueError(
-                "a model file holds labels that are all numbers or all strings: use such labels, or pickle the model"
+                "a model file holds labels that are all numbers or all strings: "
+                "use such labels, or pickle the model"
             )
         super().save(path)
 

@@ -35,7 +35,7 @@ class orthogonal(Initializer):
 
 @dataclass(repr=False)
 class small_world(Initializer):
-    """A ring of links to the nearest `neighbors`, of which a share `rewiring` is moved at random."""
+    """A ring of links to the nearest `neighbors`, with a share `rewiring` moved at random."""
 
     radius: float = 0.9
     neighbors: int = 6

@@ -81,3 +81,32 @@ def attractor(y_true: Any, y_pred: Any = None, delay: int = 10, ax: Any = None) 
         ax.plot(*coordinates(y_pred, "y_pred"), linewidth=0.5, label="prediction")
         ax.legend(frameon=False)
     return ax
+
+
+def trials(results: list[dict[str, Any]], closed_loop: bool = False) -> Any:
+    """`ESNSearch.trials_`: each result in order, and against each parameter. Returns the figure."""
+    names = [name for name in results[-1] if name != "loss"]
+    losses = np.array([result["loss"] for result in results])
+    heights = -losses if closed_loop else losses
+    colours = np.where(losses == losses.min(), "C3", "C0")
+    pyplot = import_extra("matplotlib.pyplot", "plot")
+    rows = len(names) // 3 + 1
+    figure, grid = pyplot.subplots(
+        rows, 3, figsize=(10, 2.8 * rows), sharey=True, layout="constrained"
+    )
+    panels = grid.ravel()
+    panels[0].scatter(range(len(results)), heights, c=colours)
+    panels[0].set(xlabel="trial", yscale="linear" if closed_loop else "log")
+    for panel, name in zip(panels[1:], names, strict=False):
+        tried = [k for k, result in enumerate(results) if name in result]
+        values = [results[k][name] for k in tried]
+        if not all(isinstance(value, int | float) for value in values):
+            values = [str(value).replace(", ", ",\n") for value in values]
+        elif min(values) > 0 and max(values) > 30 * min(values):
+            panel.set_xscale("log")
+        panel.scatter(values, heights[tried], c=colours[tried])
+        panel.set(xlabel=name, xmargin=0.2)
+    for panel in panels[len(names) + 1 :]:
+        panel.set_visible(False)
+    figure.supylabel("valid steps" if closed_loop else "normalised RMSE", fontsize="medium")
+    return figure

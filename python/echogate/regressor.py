@@ -13,7 +13,7 @@ from . import _core
 from ._arrays import Array, as_columns, as_floats, column_names
 from ._model import Model
 from ._parameters import DTYPE, SEED, to_record
-from ._progress import epoch_bar
+from ._progress import progress_bar
 from .metrics import r2
 from .nn._layers import Norm
 
@@ -92,7 +92,7 @@ class GRNRegressor(Model):
         }
         rows = None if context is None else _columns(as_floats(context, "context"), "context")
         options = self._options()
-        with epoch_bar(options.pop("progress"), self.max_epochs) as on_epoch:
+        with progress_bar(options.pop("progress"), self.max_epochs, "epoch") as on_epoch:
             self._native = _core.GRNRegressor.fit(
                 options, inputs, targets, rows, schema, column_names(context), on_epoch
             )

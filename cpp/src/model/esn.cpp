@@ -23,6 +23,7 @@ ESN& ESN::fit(const TrainingData& data) {
   FittedESN model = prepare(options_, summary, data.schema);
   check_washout(model, summary);
   learn(model, clean, false);
+  stabilize(model, clean);
   require(model.members.front().readout.trained(),
           "there is no row to fit: after the washout, every target is NaN or has no weight");
   fitted_ = std::make_shared<const FittedESN>(std::move(model));
@@ -52,6 +53,7 @@ ESN& ESN::partial_fit(const TrainingData& data, bool continues) {
   clean = checked(clean, fitted_.get());
   FittedESN model = fitted_ ? *fitted_ : prepare(options_, summarize(options_, clean), data.schema);
   learn(model, clean, continues);
+  if (!fitted_) stabilize(model, clean);
   fitted_ = std::make_shared<const FittedESN>(std::move(model));
   return *this;
 }

@@ -15,9 +15,9 @@ constexpr std::array<const char*, 2> names_of(Wiring /*unused*/) { return {"deep
 struct ReservoirOptions {
   Several<Index> res_size = 300;  ///< The units of each layer; 0 for no reservoir at all.
   Several<Driver> reservoir_driver = RNN{};
-  Several<Initializer> reservoir = RandSparse{};
-  Several<Initializer> input_layer = ScaledRand{0.1};
-  Several<Initializer> bias = ScaledRand{0.5};
+  Several<Initializer> reservoir = RandSparse{0.8};
+  Several<Initializer> input_layer = ScaledRand{0.12};
+  Several<Initializer> bias = ScaledRand{0.6};
   Several<FeatureStage> states_type = ExtendedStates{};
   Wiring wiring = Wiring::deep;
   Precision dtype = Precision::float64;

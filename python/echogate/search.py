@@ -1,0 +1,199 @@
+"""Tuning an ESN with Optuna (the `search` extra)."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import KW_ONLY, dataclass
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+
+from . import plots
+from ._extras import import_extra
+from ._parameters import Parameters
+from ._progress import progress_bar
+from ._series import as_batch
+from ._validation import Outcome, Validation, scale_penalty
+from .errors import NotFittedError, NumericalError
+from .esn import ESN
+from .features import SquaredStates
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
+#: A tuple (low, high) or (low, high, "log"), or a list of choices.
+Range = tuple[Any, ...] | list[Any]
+
+_DEFAULT_SPACE: dict[str, Range] = {
+    "reservoir__radius": (0.05, 1.3),
+    "input_layer__scaling": (0.01, 1.5, "log"),
+    "bias__scaling": (0.1, 2.0, "log"),
+    "reservoir_driver__leaky_coefficient": [1.0, 0.8, 0.5, 0.2],
+}
+
+
+@dataclass(repr=False, eq=False)
+class ESNSearch(Parameters):
+    """Tries `n_trials` settings of an ESN, then refits the best on all the data.
+
+    Each is fitted on the earlier rows of every series and scored on the last
+    `validation_fraction`. The first trial is the estimator as given. The ridge penalty is not
+    searched: each trial gets every penalty from one factorisation.
+
+    Parameters
+    ----------
+    closed_loop
+        Maximise the valid time of `generate`, instead of minimising the error of `predict`.
+    space
+        Nested parameter names with a range `(low, high)` or `(low, high, "log")`, or a list of
+        choices. The default has the radius, the input and bias scales, the leak and squared
+        features, as far as the estimator has them.
+    batch_size
+        How many trials are proposed at once, for `fit`'s `map_trials` to run side by side.
+    progress
+        Whether to show a bar. "auto" shows one in long runs, if tqdm is installed.
+
+    Attributes
+    ----------
+    best_estimator_, best_params_, best_loss_
+        The loss is the normalised RMSE or, in closed loop, minus the mean valid steps.
+    trials_
+        Each trial's parameters and "loss", in order.
+    """
+
+    estimator: ESN
+    n_trials: int = 30
+    closed_loop: bool = False
+    random_state: int | None = None
+    _: KW_ONLY
+    space: Mapping[str, Range] | None = None
+    validation_fraction: float = 0.25
+    batch_size: int = 1
+    progress: bool | Literal["auto"] = "auto"
+
+    def fit(
+        self, X: Any, y: Any = None, map_trials: Callable[..., Iterable[Outcome]] | None = None
+    ) -> Self:
+        """Search. `map_trials(function, candidates)` runs a batch; the default is `map`."""
+        if self.n_trials < 1 or self.batch_size < 1 or not 0 < self.validation_fraction < 1:
+            raise ValueError(
+                "n_trials and batch_size must be at least 1 and validation_fraction in (0, 1), "
+                f"got {self.n_trials}, {self.batch_size} and {self.validation_fraction}"
+            )
+        base = self._base_estimator()
+        results = self._run_trials(self._validation(base, X, y), self._space(), map_trials or map)
+        params, best = min(results, key=lambda result: result[1].loss)
+        if best.loss == (0 if self.closed_loop else np.inf):
+            raise NumericalError(f"all {len(results)} trials diverged: try another space")
+        self.best_estimator_ = scale_penalty(
+            base.set_params(**params).fit(X, y), best.penalty_factor
+        )
+        self.best_params_, self.best_loss_ = params, best.loss
+        self.trials_ = [{**tried, "loss": outcome.loss} for tried, outcome in results]
+        return self
+
+    def predict(self, X: Any, **options: Any) -> Any:
+        """`best_estimator_`'s prediction."""
+        self._require_fitted()
+        return self.best_estimator_.predict(X, **options)
+
+    def plot(self) -> Any:
+        """Each trial's result in order, and against each parameter. Returns the figure."""
+        self._require_fitted()
+        return plots.trials(self.trials_, self.closed_loop)
+
+    def _require_fitted(self) -> None:
+        if not hasattr(self, "trials_"):
+            raise NotFittedError("this ESNSearch is not fitted yet: call fit first")
+
+    def _base_estimator(self) -> ESN:
+        """An unfitted copy with a seed, so that the refit has the weights that were tried."""
+        if not isinstance(self.estimator, ESN):
+            raise TypeError(f"ESNSearch tunes an ESN, got {type(self.estimator).__name__}")
+        params = self.estimator.get_params(deep=False)
+        if not isinstance(params["random_state"], int | np.integer):
+            source = np.random.default_rng(params["random_state"] or self.random_state)
+            params["random_state"] = int(source.integers(2**31))
+        return type(self.estimator)(**params)
+
+    def _validation(self, base: ESN, X: Any, y: Any) -> Validation:
+        batch = as_batch(X, "X")
+        inputs = list(batch.arrays)
+        if y is None:
+            inputs, targets = [rows[:-1] for rows in inputs], [rows[1:] for rows in inputs]
+        else:
+            targets = list(as_batch(y, "y", None, batch.many).arrays)
+        shapes = [[len(series) for series in part] for part in (inputs, targets)]
+        if shapes[0] != shapes[1]:
+            raise ValueError(f"X's series have {shapes[0]} rows, but y's {shapes[1]}")
+        return Validation(base, inputs, targets, self.validation_fraction, self.closed_loop)
+
+    def _space(self) -> dict[str, Range]:
+        if self.space is not None:
+            return dict(self.space)
+        estimator = self.estimator
+        if np.all(np.equal(estimator.res_size, 0)):
+            raise ValueError("a model without a reservoir has no default space: pass space=")
+        space = {name: span for name, span in _DEFAULT_SPACE.items() if _can_set(estimator, name)}
+        given = estimator.states_type
+        stages = list(given) if isinstance(given, list | tuple) else [given]
+        if SquaredStates() not in stages:
+            space["states_type"] = [given, [*stages, SquaredStates()]]
+        return space
+
+    def _run_trials(
+        self,
+        validation: Validation,
+        space: dict[str, Range],
+        map_trials: Callable[..., Iterable[Outcome]],
+    ) -> list[tuple[dict[str, Any], Outcome]]:
+        optuna = import_extra("optuna", "search")
+        results: list[tuple[dict[str, Any], Outcome]] = [({}, validation({}))]
+        with _quiet(optuna), progress_bar(self.progress, self.n_trials, "trial") as report:
+            sampler = optuna.samplers.TPESampler(n_startup_trials=8, seed=self.random_state)
+            study = optuna.create_study(sampler=sampler)
+            while (left := self.n_trials - len(results)) > 0:
+                trials = [study.ask() for _ in range(min(self.batch_size, left))]
+                candidates = [_suggest(trial, space) for trial in trials]
+                outcomes = map_trials(validation, candidates)
+                for trial, params, outcome in zip(trials, candidates, outcomes, strict=True):
+                    study.tell(trial, outcome.loss)
+                    results.append((params, outcome))
+                report(len(results), min(outcome.loss for _, outcome in results))
+        return results
+
+
+def _can_set(estimator: ESN, name: str) -> bool:
+    try:
+        copy.copy(estimator).set_params(**{name: None})
+    except ValueError:
+        return False
+    return True
+
+
+def _suggest(trial: Any, space: dict[str, Range]) -> dict[str, Any]:
+    params = {}
+    for name, span in space.items():
+        if isinstance(span, list):
+            params[name] = span[trial.suggest_categorical(name, range(len(span)))]
+        elif len(span) == 2 or span[2:] == ("log",):
+            whole = isinstance(span[0], int) and isinstance(span[1], int)
+            suggest = trial.suggest_int if whole else trial.suggest_float
+            params[name] = suggest(name, span[0], span[1], log=len(span) == 3)
+        else:
+            raise ValueError(
+                f'{name}: expected (low, high), (low, high, "log") or a list, got {span}'
+            )
+    return params
+
+
+@contextmanager
+def _quiet(optuna: Any) -> Iterator[None]:
+    verbosity = optuna.logging.get_verbosity()
+    optuna.logging.set_verbosity(optuna.logging.WARNING)
+    try:
+        yield
+    finally:
+        optuna.logging.set_verbosity(verbosity)
