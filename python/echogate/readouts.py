@@ -54,7 +54,7 @@ class GRNReadout(Readout):
     n_components
         How many principal components the networks see.
     max_epochs, batch_size, learning_rate, weight_decay, patience
-        As in `GRNRegressor`. "auto" is 300 epochs, or fewer where there are many rows.
+        As in `GRNRegressor`. "auto" is 200 epochs, or fewer where there are many rows.
     max_rows
         The networks train on a random sample of this many rows, which bounds their memory.
     reg
@@ -62,7 +62,7 @@ class GRNReadout(Readout):
     """
 
     hidden_size: int = 32
-    n_components: int = 40
+    n_components: int = 64
     n_blocks: int = 1
     n_folds: int = 4
     dropout: float = 0.0

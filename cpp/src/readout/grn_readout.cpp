@@ -16,7 +16,7 @@ nn::TrainingOptions training_options(const GRNReadout& options, Index rows) {
   constexpr Index rows_in_all_epochs = 3'000'000;
   nn::TrainingOptions training;
   training.max_epochs =
-      options.max_epochs.value_or(std::clamp<Index>(rows_in_all_epochs / rows, 10, 300));
+      options.max_epochs.value_or(std::clamp<Index>(rows_in_all_epochs / rows, 10, 200));
   training.batch_size = options.batch_size;
   training.learning_rate = options.learning_rate;
   training.weight_decay = options.weight_decay;
@@ -202,7 +202,9 @@ class HeadTrainer {
 
   /// With ridge's errors r and the networks' n, minimises |r + blend (n - r)|^2 within [0, 1].
   void choose_blend() {
-    // The networks' epochs were chosen on the same rows, so a small gain may be chance.
+    // The networks' epochs were chosen on the same rows, so a small gain may be chance. So may a
+    // tiny blend, which means networks far worse than ridge.
+    constexpr double least_blend = 0.05;
     const double least_gain = 0.01 + (10.0 / examples_.rows());
     for (Index col = 0; col < head_.blend.size(); ++col) {
       double ridge = 0, cross = 0, gaps = 0;
@@ -215,7 +217,8 @@ class HeadTrainer {
         gaps += weight * gap * gap;
       }
       const double blend = std::clamp(cross / gaps, 0.0, 1.0);
-      if (blend * ((2 * cross) - (blend * gaps)) > least_gain * ridge) head_.blend[col] = blend;
+      const double gain = blend * ((2 * cross) - (blend * gaps));
+      if (blend > least_blend && gain > least_gain * ridge) head_.blend[col] = blend;
     }
   }
 

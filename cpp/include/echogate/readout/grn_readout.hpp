@@ -19,11 +19,11 @@ struct GRNReadout : ReadoutDefaults {
   static constexpr bool fit_intercept = true;
 
   Index hidden_size = 32;
-  Index n_components = 40;
+  Index n_components = 64;
   Index n_blocks = 1;
   Index n_folds = 4;
   double dropout = 0;
-  OrAuto<Index> max_epochs;  ///< "auto": 300, or fewer where there are many rows.
+  OrAuto<Index> max_epochs;  ///< "auto": 200, or fewer where there are many rows.
   Index batch_size = 64;
   double learning_rate = 1e-2;
   double weight_decay = 1e-2;
