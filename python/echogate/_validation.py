@@ -2,6 +2,7 @@
 
 import copy
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,9 @@ from .readouts import StandardRidge
 _PENALTY_FACTORS = (1.0, 1e-2, 1e2, 1e4)
 _STARTS = 6
 _PRIME_ROWS = 200
+_LONGEST_LOOP = 2000
+#: The tighter thresholds still tell apart models that stay valid through all the later rows.
+_THRESHOLDS = (0.4, 4e-3, 4e-5)
 
 
 @dataclass(frozen=True)
@@ -56,43 +60,42 @@ class Validation:
         return [series[: self._cut(series)] for series in batch]
 
     def _one_step_error(self, model: ESN) -> float:
-        """The RMSE of the later rows, with each column in its own deviations."""
+        """The mean absolute error of the later rows, with each column in its own deviations.
+
+        A squared error would rank candidates by their luck with one or two rare events.
+        """
         if len(self.inputs) == 1:
             predicted = [model.predict(self.inputs[0][self._cut(self.inputs[0]) :])]
         else:
             predicted = [rows[self._cut(rows) :] for rows in model.predict(self.inputs)]
         truth = np.concatenate([series[self._cut(series) :] for series in self.targets])
-        scale = self._target_scale()
-        return metrics.rmse(truth / scale, np.concatenate(predicted) / scale)
+        return metrics.mae(truth / self._scale, np.concatenate(predicted) / self._scale)
 
     def _valid_steps(self, model: ESN) -> float:
-        """The mean valid time of closed loops that start within the later rows."""
-        scale = self._target_scale()
-        reference = np.concatenate(self.targets) / scale
-        steps = []
-        for k in range(max(_STARTS, len(self.inputs))):
-            inputs, targets = self.inputs[k % len(self.inputs)], self.targets[k % len(self.inputs)]
+        """The mean valid time of closed loops that start within the later rows.
+
+        A loop that blows up, however late, makes the model useless.
+        """
+        primes, truths = [], []
+        rounds = -(-_STARTS // len(self.inputs))
+        for inputs, targets in zip(self.inputs, self.targets, strict=True):
             cut = self._cut(inputs)
-            start = cut + (len(inputs) - cut) * (k // len(self.inputs)) // (3 * _STARTS)
-            prime = inputs[max(0, start - _PRIME_ROWS) : start + 1]
-            truth = targets[start:] / scale
-            generated = self._generated(model, prime, len(truth)) / scale
-            steps.append(
-                metrics.valid_time(truth[: len(generated)], generated, reference=reference)
-                if len(generated)
-                else 0
-            )
-        return float(np.mean(steps))
-
-    @staticmethod
-    def _generated(model: ESN, prime: Array, n_steps: int) -> Any:
-        """A loop that blows up, however late, is of no use: it counts as empty."""
+            for start in cut + (len(inputs) - cut) * np.arange(rounds) // (2 * rounds):
+                primes.append(inputs[max(0, start - _PRIME_ROWS) : start + 1])
+                truths.append(targets[start : start + _LONGEST_LOOP] / self._scale)
         try:
-            return model.generate(n_steps, prime)
+            loops = model.generate(max(map(len, truths)), primes)
         except NumericalError:
-            return prime[:0]
+            return 0.0
+        times = [
+            metrics.valid_time(truth, loop[: len(truth)] / self._scale, 1, share, truths[0])
+            for truth, loop in zip(truths, loops, strict=True)
+            for share in _THRESHOLDS
+        ]
+        return float(np.mean(times))
 
-    def _target_scale(self) -> Array:
+    @cached_property
+    def _scale(self) -> Array:
         scale = np.nanstd(np.concatenate(self.targets), axis=0)
         return np.where(scale > 0, scale, 1)
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 import numpy as np
@@ -13,7 +14,10 @@ from ._arrays import Array, as_floats
 from ._parameters import Record
 from ._reservoir_model import ReservoirModel
 from ._series import as_batch
+from ._slots import SLOT
+from .drivers import RNN, Driver
 from .errors import FormatError
+from .initializers import Slot, scaled_rand
 
 if TYPE_CHECKING:
     import os
@@ -26,7 +30,8 @@ class ESNClassifier(ReservoirModel):
     """Gives each sequence a label: ridge from its pooled states to one-hot classes.
 
     Sequences are a list of arrays of any lengths, a 3-D array `(sequences, steps, features)`, or
-    a 2-D array `(sequences, steps)`. The reservoir's parameters are those of `ESN`.
+    a 2-D array `(sequences, steps)`. The reservoir's parameters are those of `ESN`, but
+    `standardize` gives the inputs a total variance of 1, however many there are.
 
     Parameters
     ----------
@@ -38,6 +43,8 @@ class ESNClassifier(ReservoirModel):
         The ridge penalty, or "auto" to cross-validate it.
     """
 
+    reservoir_driver: Driver | Sequence[Driver] = field(default_factory=lambda: RNN("tanh", 0.5))
+    input_layer: Slot = field(default_factory=lambda: scaled_rand(0.35), metadata=SLOT)
     pooling: Literal["mean", "last"] = "mean"
     bidirectional: bool = False
     reg: float | Literal["auto"] = "auto"

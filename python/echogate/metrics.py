@@ -33,6 +33,12 @@ def mse(y_true: Any, y_pred: Any) -> float:
     return float(np.mean((truth - predicted) ** 2))
 
 
+def mae(y_true: Any, y_pred: Any) -> float:
+    """The mean absolute error, over all steps and columns."""
+    truth, predicted = _known(y_true, y_pred)
+    return float(np.mean(np.abs(truth - predicted)))
+
+
 def rmse(y_true: Any, y_pred: Any) -> float:
     """The root of `mse`."""
     return float(np.sqrt(mse(y_true, y_pred)))

@@ -108,5 +108,5 @@ def trials(results: list[dict[str, Any]], closed_loop: bool = False) -> Any:
         panel.set(xlabel=name, xmargin=0.2)
     for panel in panels[len(names) + 1 :]:
         panel.set_visible(False)
-    figure.supylabel("valid steps" if closed_loop else "normalised RMSE", fontsize="medium")
+    figure.supylabel("valid steps" if closed_loop else "normalised MAE", fontsize="medium")
     return figure

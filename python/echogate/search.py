@@ -34,6 +34,11 @@ _DEFAULT_SPACE: dict[str, Range] = {
 }
 
 
+#: Where a search of the default space begins, in its order; the choices are by position, and the
+#: last is squared features. They suit mild nonlinearity, long memory and short memory.
+_OPENING_TRIALS = [(0.8, 0.12, 0.6, 0, 1), (0.9, 0.02, 0.5, 0, 0), (0.2, 0.1, 1.0, 0, 0)]
+
+
 @dataclass(repr=False, eq=False)
 class ESNSearch(Parameters):
     """Tries `n_trials` settings of an ESN, then refits the best on all the data.
@@ -58,7 +63,8 @@ class ESNSearch(Parameters):
     Attributes
     ----------
     best_estimator_, best_params_, best_loss_
-        The loss is the normalised RMSE or, in closed loop, minus the mean valid steps.
+        The loss is the mean absolute error in deviations of the target or, in closed loop, minus
+        the valid steps, averaged over starts and over thresholds from 0.4 down.
     trials_
         Each trial's parameters and "loss", in order.
     """
@@ -152,8 +158,12 @@ class ESNSearch(Parameters):
         optuna = import_extra("optuna", "search")
         results: list[tuple[dict[str, Any], Outcome]] = [({}, validation({}))]
         with _quiet(optuna), progress_bar(self.progress, self.n_trials, "trial") as report:
-            sampler = optuna.samplers.TPESampler(n_startup_trials=8, seed=self.random_state)
+            sampler = optuna.samplers.TPESampler(n_startup_trials=7, seed=self.random_state)
             study = optuna.create_study(sampler=sampler)
+            for values in _OPENING_TRIALS if self.space is None else ():
+                study.enqueue_trial(
+                    dict(zip([*_DEFAULT_SPACE, "states_type"], values, strict=True))
+                )
             while (left := self.n_trials - len(results)) > 0:
                 trials = [study.ask() for _ in range(min(self.batch_size, left))]
                 candidates = [_suggest(trial, space) for trial in trials]

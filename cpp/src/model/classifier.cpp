@@ -117,6 +117,7 @@ ESNClassifier& ESNClassifier::fit(const Batch& sequences, const std::vector<Inde
     const Moments moments = Moments::of(sequences);
     refuse_outliers(sequences, moments, "X");
     model.scaler_ = Scaler::standardizing(moments);
+    model.scaler_.scale *= std::sqrt(static_cast<double>(inputs));
   }
   const Columns columns{Layout(options_, inputs).features.count * (options_.bidirectional ? 2 : 1),
                         *highest + 1};

@@ -12,10 +12,15 @@ enum class Pooling { mean, last };
 constexpr std::array<const char*, 2> names_of(Pooling /*unused*/) { return {"mean", "last"}; }
 
 struct ClassifierOptions : ReservoirOptions {
+  ClassifierOptions() {
+    reservoir_driver = RNN{"tanh", 0.5};
+    input_layer = ScaledRand{0.35};
+  }
+
   Pooling pooling = Pooling::mean;
   bool bidirectional = false;  ///< Also run each sequence backwards, which doubles the features.
   OrAuto<double> reg;
-  bool standardize = true;
+  bool standardize = true;  ///< To equal variances that add up to 1, however many inputs there are.
   std::optional<Index> n_threads;
   std::optional<Index> random_state;
 
