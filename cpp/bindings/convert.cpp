@@ -138,7 +138,7 @@ py::object to_python(const Value& value) {
       return list;
     }
     case Type::record: {
-      const py::dict record;
+      py::dict record;
       for (const auto& [key, item] : value.as<Value::Record>()) {
         record[py::str(key)] = to_python(item);
       }

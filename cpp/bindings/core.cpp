@@ -21,9 +21,9 @@ void raise_own(const char* name, const std::exception& error) {
   py::set_error(py::module_::import("echogate.errors").attr(name), message);
 }
 
-void translate(std::exception_ptr thrown) {  // NOLINT(performance-unnecessary-value-param)
+void translate(std::exception_ptr thrown) {
   try {
-    std::rethrow_exception(thrown);
+    std::rethrow_exception(std::move(thrown));
   } catch (const NumericalError& error) {
     raise_own("NumericalError", error);
   } catch (const NotFittedError& error) {

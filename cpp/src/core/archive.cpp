@@ -181,7 +181,7 @@ class Decoder {
   template <class T>
   void take(T* items, Index count) {
     expect(count, sizeof(T));
-    if (count > 0) std::memcpy(items, rest_.data(), count * sizeof(T));
+    rest_.copy(reinterpret_cast<char*>(items), count * sizeof(T));
     rest_.remove_prefix(count * sizeof(T));
   }
 

@@ -55,7 +55,7 @@ struct ThreadContext {
   void (*poll)() = nullptr;
   Clock::time_point last_poll;
 };
-thread_local ThreadContext context;
+thread_local ThreadContext context;  // NOLINT(bugprone-throwing-static-initialization)
 
 void take_tasks(Loop& loop) {
   Loop* const outer = std::exchange(context.loop, &loop);

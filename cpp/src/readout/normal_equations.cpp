@@ -12,7 +12,7 @@ namespace echogate { inline namespace ECHOGATE_ABI {
 namespace {
 
 constexpr Index chunk_rows = 128;
-constexpr Index strip_width = 32;
+constexpr Index gram_strip = 32;
 
 /// Rows to be multiplied: sqrt(weight) (table row - shift).
 struct ShiftedRows {
@@ -52,8 +52,8 @@ void accumulate(MatrixRef<double> sum, const Tile& tile, const ShiftedRows& rows
     const Index count = std::min(chunk_rows, tile.last - first);
     rows.copy(right, first, count, tile.left, tile.width);
     if (!diagonal) rows.copy(left, first, count, tile.top, tile.height);
-    for (Index col = 0; col < tile.width; col += strip_width) {
-      const Index width = std::min(strip_width, tile.width - col);
+    for (Index col = 0; col < tile.width; col += gram_strip) {
+      const Index width = std::min(gram_strip, tile.width - col);
       const Index height = diagonal ? col + width : tile.height;
       multiply_transposed<double>(sum.block(0, col, height, width),
                                   (diagonal ? right : left).topLeftCorner(count, height),
@@ -67,7 +67,7 @@ void accumulate(MatrixRef<double> sum, const Tile& tile, const ShiftedRows& rows
 void update_gram(MatrixRef<double> gram, const ShiftedRows& rows, Update update) {
   const Index size = gram.cols();
   const Index count = size_of(rows.entries);
-  const Index side = round_up(divide_up(size, divide_up(size, 416)), strip_width);
+  const Index side = round_up(divide_up(size, divide_up(size, 416)), gram_strip);
   const Index blocks = divide_up(size, side);
   Index parts = 1;
   while (parts * blocks * blocks < 16 && count >= parts * (parts == 1 ? 1024 : 8192)) parts *= 2;

@@ -37,8 +37,9 @@ std::string join(const Parts&... parts) {
   return text.str();
 }
 
+/// Parts come by value, so that string literals of all lengths share one instantiation.
 template <class Error, class... Parts>
-[[noreturn]] EIGEN_DONT_INLINE void fail(Parts... parts) {
+[[noreturn]] EIGEN_DONT_INLINE void fail(Parts... parts) {  // NOLINT(performance-*-value-param)
   throw Error(join(parts...));
 }
 

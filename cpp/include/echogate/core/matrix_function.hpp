@@ -12,7 +12,7 @@ class MatrixFunction {
   template <class F, class = std::enable_if_t<std::is_invocable_r_v<Matrix, F, const Matrix&> &&
                                               !std::is_same_v<F, MatrixFunction>>>
   MatrixFunction(F function)  // NOLINT(google-explicit-constructor)
-      : function_([function](const Value& argument) {
+      : function_([function = std::move(function)](const Value& argument) {
           return Value::of<Matrix>(function(argument.as<Matrix>()));
         }) {}
 

@@ -35,7 +35,7 @@ struct StandardStates : PlainStage {
   static StageSizes sizes(double /*features*/, double /*inputs*/) { return {}; }
 
   template <class T>
-  void apply(StageStep<T> /*step*/) const {}
+  void apply(const StageStep<T>& /*step*/) const {}
 };
 
 /// Appends the input.
