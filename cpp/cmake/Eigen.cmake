@@ -1,30 +1,42 @@
-# Provides Eigen3::Eigen: the parent project's, a named folder, an installed one, or a download.
+# Chooses Eigen: the parent project's, a named folder, an installed one, or a download. The result
+# is a folder of headers in `eigen_headers` or, where that is empty, the target Eigen3::Eigen.
 
 set(ECHOGATE_EIGEN_DIR "" CACHE PATH "A folder that holds Eigen/Core")
+set(eigen_headers "")
 
-if(SKBUILD OR ECHOGATE_PYTHON)
+if(ECHOGATE_PYTHON)
   find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
   execute_process(
     COMMAND "${Python_EXECUTABLE}" -c
             "import importlib.util as u; print(u.find_spec('eigency').submodule_search_locations[0])"
     OUTPUT_VARIABLE eigency_dir OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
-  file(TO_CMAKE_PATH "${eigency_dir}/eigen" ECHOGATE_EIGEN_DIR)
-endif()
-
-if(NOT TARGET Eigen3::Eigen AND NOT ECHOGATE_EIGEN_DIR)
-  find_package(Eigen3 QUIET NO_MODULE)
-  if(NOT TARGET Eigen3::Eigen)
+  file(TO_CMAKE_PATH "${eigency_dir}/eigen" eigen_headers)
+elseif(TARGET Eigen3::Eigen)
+  message(STATUS "echogate: using this project's Eigen3::Eigen")
+elseif(ECHOGATE_EIGEN_DIR)
+  if(NOT EXISTS "${ECHOGATE_EIGEN_DIR}/Eigen/Core")
+    message(FATAL_ERROR "ECHOGATE_EIGEN_DIR (${ECHOGATE_EIGEN_DIR}) does not hold Eigen/Core")
+  endif()
+  set(eigen_headers "${ECHOGATE_EIGEN_DIR}")
+else()
+  find_package(Eigen3 5 QUIET NO_MODULE)
+  if(NOT Eigen3_FOUND)
+    find_package(Eigen3 3.4 QUIET NO_MODULE)
+  endif()
+  if(Eigen3_FOUND)
+    message(STATUS "echogate: using Eigen ${Eigen3_VERSION} (5 is much faster than 3.4 in float64)")
+  else()
     include(FetchContent)
     # SOURCE_SUBDIR names no folder, so that Eigen's own build is not added.
     FetchContent_Declare(
-      eigen GIT_REPOSITORY https://gitlab.com/libeigen/eigen.git GIT_TAG 5.0.1 GIT_SHALLOW ON
-      SOURCE_SUBDIR headers-only)
-    FetchContent_MakeAvailable(eigen)
-    set(ECHOGATE_EIGEN_DIR "${eigen_SOURCE_DIR}")
+      echogate_eigen GIT_REPOSITORY https://gitlab.com/libeigen/eigen.git GIT_TAG 5.0.1
+      GIT_SHALLOW ON SOURCE_SUBDIR headers-only)
+    FetchContent_MakeAvailable(echogate_eigen)
+    set(eigen_headers "${echogate_eigen_SOURCE_DIR}")
   endif()
 endif()
 
-if(NOT TARGET Eigen3::Eigen)
-  add_library(Eigen3::Eigen INTERFACE IMPORTED GLOBAL)
-  target_include_directories(Eigen3::Eigen INTERFACE "${ECHOGATE_EIGEN_DIR}")
-endif()
+function(echogate_install_eigen_licences destination)
+  file(GLOB licences "${eigen_headers}/COPYING.*")
+  install(FILES ${licences} DESTINATION "${destination}")
+endfunction()

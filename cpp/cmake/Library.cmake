@@ -1,5 +1,15 @@
 find_package(Threads REQUIRED)
 
+# Compiles each folder of cpp/src as one unit, so that Eigen's templates are instantiated less
+# often. Names in anonymous namespaces must therefore be unique within a folder.
+function(echogate_unite_folders target sources)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  foreach(source IN LISTS sources)
+    string(REGEX REPLACE ".*/cpp/src/([a-z_]+).*" "\\1" folder "${source}")
+    set_source_files_properties("${source}" PROPERTIES UNITY_GROUP ${folder})
+  endforeach()
+endfunction()
+
 # Compiles all of cpp/src for one instruction-set level. The level's flags are PUBLIC: Eigen
 # aligns its heap blocks by them, so code on both sides of a call must agree.
 function(echogate_add_library target type level)
@@ -15,17 +25,30 @@ function(echogate_add_library target type level)
     message(FATAL_ERROR "Unknown instruction set '${level}': use baseline, v3, v4 or native")
   endif()
 
+  set(headers "${PROJECT_SOURCE_DIR}/cpp/include")
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/cpp/src/*.cpp")
   add_library(${target} ${type} ${sources})
-  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/cpp/include>)
-  target_link_libraries(${target} PUBLIC Eigen3::Eigen Threads::Threads)
+  target_include_directories(${target} PUBLIC "$<BUILD_INTERFACE:${headers}>")
+  if(eigen_headers)
+    target_include_directories(${target} SYSTEM PUBLIC "$<BUILD_INTERFACE:${eigen_headers}>")
+  else()
+    target_link_libraries(${target} PUBLIC Eigen3::Eigen)
+  endif()
+  target_link_libraries(${target} PUBLIC Threads::Threads)
   target_compile_features(${target} PUBLIC cxx_std_17)
   target_compile_options(${target} PUBLIC ${flags_${level}})
-  target_precompile_headers(${target} PRIVATE "${PROJECT_SOURCE_DIR}/cpp/include/echogate/core/fields.hpp")
+  if(ECHOGATE_PYTHON AND NOT SKBUILD)  # a developer's build, where an edit recompiles one file
+    target_precompile_headers(${target} PRIVATE "${headers}/echogate/core/fields.hpp")
+  else()
+    echogate_unite_folders(${target} "${sources}")
+  endif()
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
   if(MSVC)
     target_compile_options(${target} PRIVATE /bigobj /fp:contract)
   else()
+    # A parent project with no build type would get Eigen unoptimised, and its -ffast-math would
+    # remove the checks for NaN.
+    target_compile_options(${target} PRIVATE "$<$<CONFIG:>:-O3;-DNDEBUG>" -fno-fast-math)
     # Eigen's a * b + c is two calls, which Clang fuses only when told to.
     target_compile_options(${target} PRIVATE -Wall -Wextra -ffp-contract=fast -fno-math-errno)
     # GCC 12 warns about its own AVX-512 headers.

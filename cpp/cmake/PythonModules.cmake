@@ -36,6 +36,5 @@ Python_add_library(_probe MODULE WITH_SOABI cpp/bindings/probe/probe.cpp)
 install(TARGETS _probe DESTINATION echogate/_core)
 
 if(SKBUILD)
-  file(GLOB eigen_licences "${ECHOGATE_EIGEN_DIR}/COPYING.*")
-  install(FILES ${eigen_licences} DESTINATION "${SKBUILD_METADATA_DIR}/licenses/eigen")
+  echogate_install_eigen_licences("${SKBUILD_METADATA_DIR}/licenses/eigen")
 endif()

@@ -3,21 +3,25 @@
 #include <Eigen/Core>
 #include <Eigen/SparseCore>
 
-// The API lives in an inline namespace named after Eigen's version and alignment, such as
-// eigen5_align32. Code built with other vector flags would corrupt the heap when it passed a
-// matrix; this way it fails to link.
+// The API lives in an inline namespace named after Eigen's version, alignment and allocator, such
+// as eigen5_align32. Code built with other vector flags, or with AddressSanitizer on one side
+// only, would corrupt the heap when it passed a matrix; this way it fails to link.
 #if EIGEN_MAJOR_VERSION >= 5
 #define ECHOGATE_EIGEN_NAME eigen5
 #else
 #define ECHOGATE_EIGEN_NAME eigen3
 #endif
+#if EIGEN_MALLOC_ALREADY_ALIGNED
+#define ECHOGATE_JOIN(eigen, bytes) eigen##_malloc##bytes
+#else
 #define ECHOGATE_JOIN(eigen, bytes) eigen##_align##bytes
+#endif
 #define ECHOGATE_EXPAND_AND_JOIN(eigen, bytes) ECHOGATE_JOIN(eigen, bytes)
 #define ECHOGATE_ABI ECHOGATE_EXPAND_AND_JOIN(ECHOGATE_EIGEN_NAME, EIGEN_DEFAULT_ALIGN_BYTES)
 
 namespace echogate { inline namespace ECHOGATE_ABI {
 
-using Index = Eigen::Index;
+using Eigen::Index;
 
 /// Rows are time steps or samples, and are contiguous, as in NumPy.
 template <class T>
