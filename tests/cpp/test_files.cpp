@@ -1,0 +1,65 @@
+#include "check.hpp"
+#include "samples.hpp"
+
+using namespace samples;
+
+namespace {
+
+std::string tag(Value::Type type) { return bytes_of(type); }
+std::string count(std::uint64_t value) { return bytes_of(value); }
+
+/// The body of a 1 x 3 sparse matrix that holds 0.5 in this column.
+std::string sparse_row(std::int32_t col) {
+  return tag(Value::Type::sparse_matrix) + count(1) + count(3) + bytes_of<std::int32_t>(1) +
+         bytes_of(col) + bytes_of(0.5);
+}
+
+}  // namespace
+
+TEST(the_bytes_are_those_of_the_manual) {
+  SparseMatrix row(1, 3);
+  row.insert(0, 2) = 0.5;
+  const Value record = Value::of(Value::Record{{"W", Value::of(row)}});
+  CHECK(encode(record) ==
+        framed(tag(Value::Type::record) + count(1) + count(1) + "W" + sparse_row(2)));
+}
+
+TEST(every_kind_of_model_survives_its_file) {
+  const Matrix X = noise(20, 2, 1);
+  for (const auto& [name, saved] : saved_models()) {
+    CHECK_CLOSE(predict_with(decode(encode(saved)), X), predict_with(saved, X), 0);
+  }
+}
+
+TEST(a_loaded_model_predicts_the_same_bits) {
+  const Matrix X = noise(20, 2, 1);
+  const ESN model = fitted_esn(seeded(30));
+  model.save("saved.echogate");
+  CHECK_CLOSE(ESN::load("saved.echogate").predict(X), model.predict(X), 0);
+  CHECK_THROWS(FormatError, "ESNClassifier", ESNClassifier::load("saved.echogate"));
+  CHECK_THROWS(std::system_error, "missing", ESN::load("missing.echogate"));
+  CHECK_THROWS(std::system_error, "cannot save", model.save("missing/saved.echogate"));
+}
+
+TEST(every_truncation_and_flipped_bit_is_refused) {
+  const std::string file = framed(sparse_row(2));
+  CHECK(decode(file).as<SparseMatrix>().coeff(0, 2) == 0.5);
+  for (std::size_t bit = 0; bit < file.size() * 8; ++bit) {
+    std::string flipped = file;
+    flipped[bit / 8] ^= 1 << (bit % 8);
+    CHECK_THROWS(FormatError, "model file", decode(flipped));
+    CHECK_THROWS(FormatError, "model file", decode(file.substr(0, bit / 8)));
+  }
+}
+
+TEST(a_valid_checksum_does_not_excuse_the_content) {
+  CHECK_THROWS(FormatError, "upgrade", decode(framed(sparse_row(2), format_version + 1)));
+  CHECK_THROWS(FormatError, "out of range", decode(framed(sparse_row(3))));
+  CHECK_THROWS(FormatError, "out of range", decode(framed(sparse_row(-1))));
+  CHECK_THROWS(FormatError, "bytes remain",
+               decode(framed(tag(Value::Type::matrix) + count(1 << 30) + count(1 << 30))));
+  CHECK_THROWS(FormatError, "unknown type", decode(framed(tag(Value::Type::function))));
+  std::string nested;
+  for (int depth = 0; depth < 1000; ++depth) nested += tag(Value::Type::list) + count(1);
+  CHECK_THROWS(FormatError, "too deeply", decode(framed(nested)));
+}
