@@ -18,6 +18,7 @@ all_norms = pytest.mark.parametrize("norm", ["layer", "batch", None])
 @pytest.fixture(autouse=True)
 def _seed():
     torch.manual_seed(0)
+    torch.set_num_threads(1)  # on a busy machine, its threads spend most of their time waiting
 
 
 def assert_close(ours, theirs, dtype, scale=None):
@@ -62,7 +63,9 @@ def compare(layer, module, x_shape, context_shape=None):
 
 @both_dtypes
 @all_norms
-@pytest.mark.parametrize("sizes", [(16, 16, 16), (5, 7, 3), (37, 83, 37), (70, 9, 131)])
+@pytest.mark.parametrize(
+    "sizes", [(16, 16, 16), (5, 7, 3), (37, 83, 37), (70, 9, 131), (150, 200, 150)]
+)
 @pytest.mark.parametrize(
     ("rows", "context_rows"),
     [((203,), None), ((9,), (9,)), ((7, 45), None), ((7, 45), (7,)), ((7, 7), (7, 7))],

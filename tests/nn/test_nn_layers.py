@@ -185,6 +185,17 @@ def test_results_do_not_depend_on_threads_or_on_the_batch(norm):
     np.testing.assert_array_equal(grn(x[4, 100:101], context[4:5])[0], results[0]["z"][4, 100])
 
 
+def test_a_wide_network_shares_its_columns_among_threads():
+    x, results = normal(70, 300), []
+    for threads in (1, 3):
+        grn = GRN(300, 450, 260, random_state=0)
+        with threadpool_limits(threads, user_api="echogate"):
+            y, tape = grn.forward(x)
+            nn.AdamW(grn, max_grad_norm=1).step(grn.backward(tape, y**2))
+            results.append({"y": grn(x), **grn.state_dict()})
+    assert_same(*results)
+
+
 def test_threads_see_whole_sets_of_weights():
     grn, x = GRN(32, 32, 32, random_state=0), normal(700, 32)
     states = [grn.state_dict(), GRN(32, 32, 32, random_state=1).state_dict()]

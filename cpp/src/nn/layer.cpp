@@ -201,6 +201,7 @@ TimeFold Layer<T>::fold(const TensorView<T>& x, const TensorView<T>& context) co
 
 template <class T>
 MatrixOf<T> Layer<T>::operator()(const TensorView<T>& x, const TensorView<T>& context) const {
+  const Team team;
   MatrixOf<T> repeated;
   const Inputs<T> inputs = rows_of(fold(x, context), x, context, repeated);
   MatrixOf<T> y = large_matrix<T>(inputs.rows, output_size(), "the output");
@@ -279,6 +280,7 @@ ArrayOf<T> Layer<T>::pack(const NamedViews<T>& arrays, const char* what, bool tr
 template <class T>
 void Layer<T>::update(const std::function<void(ArrayOf<T>&)>& change) {
   if (entries().empty()) return;
+  const InterruptScope uninterrupted(nullptr);  // a poll may wait for a thread that waits here
   const std::lock_guard lock(state_->mutex);
   ArrayOf<T> weights = state_->network->weights();
   change(weights);
@@ -323,6 +325,7 @@ Value Layer<T>::to_value() const {
 template <class T>
 Layer<T> Layer<T>::from_value(const Value& value) {
   const auto record = echogate::from_value<LayerRecord>(value);
+  require(record.random_state.value_or(0) >= 0, "random_state is negative");
   auto state = std::make_shared<State>(record.architecture(), record.random_state);
   const Graph<T>& graph = *state->graph;
   state->next_seed = record.next_seed;

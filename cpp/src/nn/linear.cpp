@@ -1,11 +1,25 @@
 // The steps that multiply by a matrix.
 
+#include "echogate/core/parallel.hpp"
 #include "echogate/core/product.hpp"
 #include "echogate/nn/packets.hpp"
 #include "echogate/nn/steps.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI { namespace nn {
 namespace {
+
+/// Calls `body(first, count)` on runs of about 64 of `size` columns, on the team's threads if the
+/// batch's rows are not already keeping them busy.
+template <class Body>
+void for_each_panel(Index size, double work, const Body& body) {
+  constexpr Index width = 64;
+  const Index panels = size / width;
+  if (panels <= 1) return body(0, size);
+  const auto run = [&](Index panel) {
+    body(panel * width, panel + 1 < panels ? width : size - (panel * width));
+  };
+  parallel_for(panels, work, std::cref(run));
+}
 
 /// target (cols x rows) = source' (rows x cols), in blocks that stay within a few cache lines.
 template <class T>
@@ -38,15 +52,16 @@ ECHOGATE_KERNEL void add_column_sums(const T* matrix, Index rows, Index cols, T*
 struct Affine {
   Index inputs, outputs;
   Index weight;
-  std::optional<Index> bias;
+  bool has_bias;
+  Index bias = 0;
 };
 
 template <class T>
 Affine add_weights(Graph<T>& graph, const std::string& prefix, Index inputs, Index outputs,
                    bool bias) {
   const double spread = 1 / std::sqrt(static_cast<double>(inputs));
-  Affine map{
-      inputs, outputs, graph.add_entry({prefix + "weight", {outputs, inputs}, 0, spread}), {}};
+  Affine map{inputs, outputs, graph.add_entry({prefix + "weight", {outputs, inputs}, 0, spread}),
+             bias};
   if (bias) map.bias = graph.add_entry({prefix + "bias", {outputs}, 0, spread});
   return map;
 }
@@ -62,44 +77,63 @@ class LinearStep : public Step<T> {
         y_(y),
         y_update_(y_update),
         dx_update_(dx_update),
-        prepared_(graph.reserve_prepared((graph.width(x) + 1) * map.outputs)) {}
+        prepared_(graph.reserve_prepared((map.inputs + 1) * map.outputs)) {}
 
-  /// The rows of W', then b.
   void prepare(const T* weights, T* prepared) const override {
-    write_transposed(map_, weights, prepared + prepared_);
+    write_panels(weights + map_.weight, map_.has_bias ? weights + map_.bias : nullptr, prepared);
   }
 
   void forward(const Tile<T>& tile) const override {
-    const auto x = matrix_at<const T>(tile.value(x_), tile.rows, tile.width(x_));
-    const auto transposed = matrix_at(tile.prepared + prepared_, x.cols(), map_.outputs);
+    const auto x = matrix_at<const T>(tile.value(x_), tile.rows, map_.inputs);
     auto y = matrix_at(tile.value(y_), tile.rows, map_.outputs);
-    if (map_.bias) {
-      multiply_and_shift<T>(y, x, transposed, transposed.data() + transposed.size());
-    } else {
-      multiply<T>(y, x, transposed, y_update_);
-    }
+    for_each_panel(map_.outputs, work(tile.rows), [&](Index first, Index count) {
+      const auto panel = matrix_at(tile.prepared + panel_offset(first), map_.inputs, count);
+      if (map_.has_bias) {
+        multiply_and_shift<T>(y.middleCols(first, count), x, panel, panel.data() + panel.size());
+      } else {
+        multiply<T>(y.middleCols(first, count), x, panel, y_update_);
+      }
+    });
   }
 
   void backward(const Tile<T>& tile) const override {
     const auto x = matrix_at<const T>(tile.value(x_), tile.rows, map_.inputs);
     const auto dy = matrix_at<const T>(tile.gradient(y_), tile.rows, map_.outputs);
-    auto dw = matrix_at(tile.weight_gradients + map_.weight, map_.outputs, map_.inputs);
-    multiply_transposed<T>(dw, dy, x, Update::add);
-    if (map_.bias) {
-      add_column_sums(dy.data(), tile.rows, map_.outputs, tile.weight_gradients + *map_.bias);
-    }
-    if (!tile.needs_input_gradients && (x_ == Slot::input || x_ == Slot::context)) return;
+    const auto w = matrix_at(tile.weights + map_.weight, map_.outputs, map_.inputs);
     auto dx = matrix_at(tile.gradient(x_), tile.rows, map_.inputs);
-    multiply<T>(dx, dy, matrix_at(tile.weights + map_.weight, map_.outputs, map_.inputs),
-                dx_update_);
+    auto dw = matrix_at(tile.weight_gradients + map_.weight, map_.outputs, map_.inputs);
+    if (map_.has_bias)
+      add_column_sums(dy.data(), tile.rows, map_.outputs, tile.weight_gradients + map_.bias);
+    for_each_panel(map_.outputs, work(tile.rows), [&](Index first, Index count) {
+      multiply_transposed<T>(dw.middleRows(first, count), dy.middleCols(first, count), x,
+                             Update::add);
+    });
+    if (!tile.needs_input_gradients && (x_ == Slot::input || x_ == Slot::context)) return;
+    for_each_panel(map_.inputs, work(tile.rows), [&](Index first, Index count) {
+      constexpr Index slice =
+          128;  // of W's rows, which a cache may not hold all of at their stride
+      for (Index top = 0; top < map_.outputs; top += slice) {
+        const Index depth = std::min(slice, map_.outputs - top);
+        multiply<T>(dx.middleCols(first, count), dy.middleCols(top, depth),
+                    w.block(top, first, depth, count), top == 0 ? dx_update_ : Update::add);
+      }
+    });
   }
 
  protected:
-  static void write_transposed(const Affine& map, const T* weights, T* target) {
-    transpose(weights + map.weight, map.outputs, map.inputs, target);
-    if (map.bias)
-      std::copy_n(weights + *map.bias, map.outputs, target + (map.inputs * map.outputs));
+  /// Each panel of outputs gets its columns of W', then its part of b, in a block of its own.
+  void write_panels(const T* weight, const T* bias, T* prepared) const {
+    constexpr Index rows_of_equal_work = 16;
+    for_each_panel(map_.outputs, work(rows_of_equal_work), [&](Index first, Index count) {
+      T* const panel = prepared + panel_offset(first);
+      transpose(weight + (first * map_.inputs), count, map_.inputs, panel);
+      if (bias != nullptr) std::copy_n(bias + first, count, panel + (count * map_.inputs));
+    });
   }
+
+ private:
+  Index panel_offset(Index first) const { return prepared_ + (first * (map_.inputs + 1)); }
+  double work(Index rows) const { return static_cast<double>(rows) * map_.inputs * map_.outputs; }
 
   Affine map_;
   Slot x_, y_;
@@ -107,28 +141,26 @@ class LinearStep : public Step<T> {
   Index prepared_;
 };
 
-/// Two maps as one, for inference: (x W1' + b1) W2' + b2 = x (W1' W2') + (b1 W2' + b2).
+/// Two maps as one, for inference: W = W2 W1, and b = W2 b1 + b2.
 template <class T>
 class FoldedStep : public LinearStep<T> {
  public:
   FoldedStep(Graph<T>& graph, const Affine& first, const Affine& second, Slot x, Slot y)
-      : LinearStep<T>(graph, second, x, y), first_(first) {}
+      : LinearStep<T>(graph, {first.inputs, second.outputs, /*weight=*/0, true}, x, y),
+        first_(first),
+        second_(second) {}
 
   void prepare(const T* weights, T* prepared) const override {
-    const Affine& second = this->map_;
-    MatrixOf<T> left(first_.inputs + 1, first_.outputs);
-    MatrixOf<T> right(second.inputs + 1, second.outputs);
-    this->write_transposed(first_, weights, left.data());
-    this->write_transposed(second, weights, right.data());
-    auto folded = matrix_at(prepared + this->prepared_, left.rows(), second.outputs);
-    multiply<T>(folded, left, matrix_at<const T>(right.data(), second.inputs, second.outputs));
-    for (Index col = 0; col < second.outputs; ++col) {
-      folded(first_.inputs, col) += right(second.inputs, col);
-    }
+    const auto outer = matrix_at(weights + second_.weight, second_.outputs, second_.inputs);
+    MatrixOf<T> weight(second_.outputs, first_.inputs);
+    multiply<T>(weight, outer, matrix_at(weights + first_.weight, first_.outputs, first_.inputs));
+    MatrixOf<T> bias = matrix_at(weights + second_.bias, second_.outputs, 1);
+    multiply<T>(bias, outer, matrix_at(weights + first_.bias, first_.outputs, 1), Update::add);
+    this->write_panels(weight.data(), bias.data(), prepared);
   }
 
  private:
-  Affine first_;
+  Affine first_, second_;
 };
 
 template <class Kind, class T, class... Arguments>
@@ -169,7 +201,9 @@ Slot linear_pair(Graph<T>& graph, const std::string& first, const std::string& s
   graph.add_step(first_step, Mode::taped);
   dropout(graph, middle, dropout_rate);
   graph.add_step(second_step, Mode::taped);
-  if (inputs * size < (inputs + size) * middle_size) {
+  constexpr double largest_fold = 3e9;  // multiply-adds, which Ctrl-C has to wait for
+  if (inputs * size < (inputs + size) * middle_size &&
+      static_cast<double>(inputs * size) * middle_size < largest_fold) {
     graph.add_step(make_step<FoldedStep<T>>(graph, first_map, second_map, x, y), Mode::inference);
   } else {
     graph.add_step(first_step, Mode::inference);

@@ -1,5 +1,7 @@
 #include "echogate/nn/optimizer.hpp"
 
+#include <numeric>
+
 #include "echogate/core/fields.hpp"
 #include "echogate/nn/packets.hpp"
 
@@ -7,13 +9,19 @@ namespace echogate { inline namespace ECHOGATE_ABI { namespace nn {
 namespace {
 
 template <class T>
-ECHOGATE_KERNEL double sum_of_squares(const ArrayOf<T>& values) {
-  constexpr int size = packet_size<double>;
-  Packet<double> sums = Packet<double>::Zero();
-  for (Index start = 0; start < values.size(); start += size) {  // entries fill whole cache lines
-    sums += packet_at<size>(&values[start]).template cast<double>().square();
-  }
+ECHOGATE_KERNEL T sum_of_squares(const T* values, Index count) {
+  Packet<T> sums = Packet<T>::Zero();
+  for_each_packet<T>(count, [&](Lanes<T> at) { sums += at.load(values).square(); });
   return sums.sum();
+}
+
+template <class T>
+double squared_norm(const ArrayOf<T>& values) {
+  std::vector<double> sums(divide_up(values.size(), piece_size));
+  for_each_piece(values.size(), values.size(), [&](Index first, Index count) {
+    sums[first / piece_size] = sum_of_squares(&values[first], count);
+  });
+  return std::accumulate(sums.begin(), sums.end(), 0.0);
 }
 
 /// One step's constants.
@@ -90,17 +98,18 @@ template <class T>
 double AdamW<T>::step(const LayerGradients& gradients, std::optional<double> rate) {
   require(gradients.size() == layers_.size(), "expected gradients for ", size_of(layers_),
           " layers, got ", size_of(gradients));
+  const Team team;
   double squares = 0;
   for (Index index = 0; index < size_of(layers_); ++index) {
     const ArrayOf<T>& gradient = gradients[index];
     require(gradient.size() == state_.moments[index].cols(), "expected ",
             state_.moments[index].cols(), " gradients for a layer, got ", gradient.size());
-    squares += sum_of_squares(gradient);
+    squares += squared_norm(gradient);
   }
   const double norm = std::sqrt(squares);
   const double clip = std::min(1.0, options_.max_grad_norm.value_or(HUGE_VAL) / norm);
-  require<NumericalError>(squares * clip * clip <= std::numeric_limits<T>::max(),
-                          "the gradients' norm is ", norm, ": training has diverged");
+  require<NumericalError>(std::isfinite(norm), "the gradients' norm is ", norm,
+                          ": training has diverged");
   const double step_rate = rate ? *rate : learning_rate();
   check_rate(step_rate);
 
@@ -120,9 +129,11 @@ double AdamW<T>::step(const LayerGradients& gradients, std::optional<double> rat
     layer.update([&](ArrayOf<T>& weights) {
       for (const Entry& entry : layer.entries()) {
         if (!entry.trained) continue;
-        const Index at = entry.offset;
-        descend(factors, entry.size(), &gradients[index].get()[at], &moments(0, at),
-                &moments(1, at), &weights[at]);
+        for_each_piece(entry.size(), 4 * entry.size(), [&](Index first, Index count) {
+          const Index at = entry.offset + first;
+          descend(factors, count, &gradients[index].get()[at], &moments(0, at), &moments(1, at),
+                  &weights[at]);
+        });
       }
     });
   }

@@ -57,7 +57,12 @@ class Tiling {
 };
 
 constexpr Index most_forward_tasks = 64;
-constexpr Index most_backward_tasks = 16;  // each has weight gradients of its own
+
+/// Each task has weight gradients of its own to clear and add up, so it needs rows to match.
+Index most_backward_tasks(Index weights, Index rows) {
+  const double fewest_rows = std::sqrt(static_cast<double>(weights + 1)) / 2;
+  return std::clamp<Index>(static_cast<Index>(static_cast<double>(rows) / fewest_rows), 1, 16);
+}
 
 template <class T>
 Area<T>& area(Areas<T>& areas, Place place) {
@@ -128,23 +133,16 @@ std::vector<Stage<T>> stages_of(const Graph<T>& graph) {
   return stages;
 }
 
-/// Adds up the rows of `parts` in order.
+/// Adds the rows of `parts` to `total`, in order.
 template <class T>
-ArrayOf<T> sum_of_rows(const MatrixOf<T>& parts) {
-  constexpr Index piece = 4096;
-  constexpr double work_a_value = 20;  // it waits for memory, not for arithmetic
-  ArrayOf<T> total(parts.cols());
-  parallel_for(divide_up(parts.cols(), piece), work_a_value * parts.size(), [&](Index task) {
-    const Index first = task * piece;
-    const Index count = std::min(piece, parts.cols() - first);
+void add_rows(const MatrixOf<T>& parts, ArrayOf<T>& total) {
+  for_each_piece(total.size(), parts.size(), [&](Index first, Index count) {
     T* const sums = &total[first];
-    std::copy_n(&parts(0, first), count, sums);
-    for (Index row = 1; row < parts.rows(); ++row) {
+    for (Index row = 0; row < parts.rows(); ++row) {
       const T* const part = &parts(row, first);
       for (Index index = 0; index < count; ++index) sums[index] += part[index];
     }
   });
-  return total;
 }
 
 }  // namespace
@@ -152,10 +150,14 @@ ArrayOf<T> sum_of_rows(const MatrixOf<T>& parts) {
 template <class T>
 const T* Network<T>::prepared(Mode mode) const {
   ArrayOf<T>& prepared = prepared_[static_cast<int>(mode)];
-  std::call_once(once_[static_cast<int>(mode)], [&] {
-    prepared.resize(graph_->prepared_count());
-    for (const auto& step : graph_->steps(mode)) step->prepare(weights_.data(), prepared.data());
-  });
+  std::atomic<bool>& ready = ready_[static_cast<int>(mode)];
+  if (ready) return prepared.data();
+  const InterruptScope uninterrupted(nullptr);  // a poll may wait for a thread that waits here
+  const std::lock_guard lock(preparing_);
+  if (ready) return prepared.data();
+  prepared.resize(graph_->prepared_count());
+  for (const auto& step : graph_->steps(mode)) step->prepare(weights_.data(), prepared.data());
+  ready = true;
   return prepared.data();
 }
 
@@ -181,6 +183,7 @@ template <class T>
 bool infer(const Network<T>& network, const Inputs<T>& inputs, T* y) {
   const Graph<T>& graph = network.graph();
   const Tiling tiling(graph, inputs.rows, most_forward_tasks);
+  network.prepared(Mode::inference);
   std::atomic<bool> finite = true;
   tiling.run([&](Index task) {
     ArrayOf<T> scratch(scratch_size(graph, tiling.largest_tile()));
@@ -247,17 +250,15 @@ Gradients<T> backpropagate(const Network<T>& network, const Recording<T>& record
   };
   Gradients<T> gradients{
       allocate(rows, graph.width(Place::input)), allocate(rows, graph.width(Place::context)), {}};
-  if (rows == 0) {
-    gradients.parameters.setZero(graph.weight_count());
-    return gradients;
-  }
-  const Tiling tiling(graph, rows, most_backward_tasks);
+  gradients.parameters.setZero(graph.weight_count());
+  if (rows == 0) return gradients;
+  const Tiling tiling(graph, rows, most_backward_tasks(graph.weight_count(), rows));
   MatrixOf<T> boundaries = allocate(graph.width(Place::boundary), capacity_for<T>(rows));
-  MatrixOf<T> parts = allocate(tiling.tasks(), graph.weight_count());
+  MatrixOf<T> parts = allocate(tiling.tasks() - 1, graph.weight_count());  // of the later tasks
 
   Tile<T> batch = tile_of(network, recording);
   batch.needs_input_gradients = needs_input_gradients;
-  batch.weight_gradients = parts.data();
+  batch.weight_gradients = gradients.parameters.data();
   area(batch.gradients, Place::input) = {gradients.x.data()};
   area(batch.gradients, Place::context) = {gradients.context.data()};
   area(batch.gradients, Place::output) = read_only(dy);
@@ -274,15 +275,17 @@ Gradients<T> backpropagate(const Network<T>& network, const Recording<T>& record
       MatrixOf<T> scratch(graph.width(Place::inner), capacity_for<T>(tiling.largest_tile()));
       Tile<T> tile = batch;
       area(tile.gradients, Place::inner) = {scratch.data(), scratch.cols(), false};
-      tile.weight_gradients += task * parts.cols();
-      if (starting) std::fill_n(tile.weight_gradients, parts.cols(), T{0});
+      if (task > 0) {
+        tile.weight_gradients = parts.data() + ((task - 1) * parts.cols());
+        if (starting) std::fill_n(tile.weight_gradients, parts.cols(), T{0});
+      }
       tiling.sweep(task, tile, [&] {
         if (starting) std::fill_n(tile.gradient(Slot::context), tile.size(Slot::context), T{0});
         for (auto step = stage->end; step != stage->begin;) (*--step)->backward(tile);
       });
     });
   }
-  gradients.parameters = sum_of_rows(parts);
+  if (parts.rows() > 0) add_rows(parts, gradients.parameters);
   return gradients;
 }
 

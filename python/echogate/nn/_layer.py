@@ -91,7 +91,8 @@ class Layer(Model):
 
     def _array(self, data: Any, name: str) -> Array:
         if hasattr(data, "detach"):
-            data = data.detach().cpu().numpy()
+            tensor = data.detach().cpu()
+            data = (tensor.float() if tensor.element_size() == 2 else tensor).numpy()  # bfloat16
         return np.asarray(as_floats(data, name), self._dtype, "C")
 
     def _arrays(self, named: Mapping[str, Any], name: str) -> dict[str, Array]:

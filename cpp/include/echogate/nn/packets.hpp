@@ -3,6 +3,7 @@
 #include <cmath>
 #include <limits>
 
+#include "echogate/core/parallel.hpp"
 #include "echogate/core/simd.hpp"
 
 // Element-wise loops, a register at a time. A row's last values go through the same vector code
@@ -53,6 +54,20 @@ void for_each_packet(Index count, const Body& body) {
   Index start = 0;
   for (; start + size <= count; start += size) body(Lanes<T>{start, size});
   if (const auto rest = static_cast<int>(count % size); rest > 0) body(Lanes<T>{start, rest});
+}
+
+inline constexpr Index piece_size = 8192;
+
+/// Calls `body(first, count)` over `size` positions, in pieces, on the team's threads. `touched`
+/// counts the values that all of them read or write: such loops wait for memory, not arithmetic.
+template <class Body>
+void for_each_piece(Index size, Index touched, const Body& body) {
+  constexpr double work_a_value = 10;
+  const auto run = [&](Index piece) {
+    body(piece * piece_size, std::min(piece_size, size - (piece * piece_size)));
+  };
+  parallel_for(divide_up(size, piece_size), work_a_value * static_cast<double>(touched),
+               std::cref(run));
 }
 
 template <class T>

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <mutex>
 
 #include "echogate/nn/graph.hpp"
@@ -25,7 +26,8 @@ class Network {
  private:
   std::shared_ptr<const Graph<T>> graph_;
   ArrayOf<T> weights_;
-  mutable std::array<std::once_flag, 2> once_;
+  mutable std::mutex preparing_;
+  mutable std::array<std::atomic<bool>, 2> ready_{};
   mutable std::array<ArrayOf<T>, 2> prepared_;
 };
 
@@ -59,7 +61,8 @@ struct Gradients {
 template <class T>
 Index scratch_size(const Graph<T>& graph, Index rows);
 
-/// Inference on a few rows, on this thread. After a network's first use, it allocates nothing.
+/// Inference on a few rows. After a network's first use it allocates nothing, unless the layers
+/// are wide enough to start threads.
 template <class T>
 void infer_tile(const Network<T>& network, const Inputs<T>& inputs, T* y, T* scratch);
 
