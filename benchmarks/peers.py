@@ -31,7 +31,9 @@ class Setup:
 
 
 def ours(setup, **changes):
-    readout = eg.RLS(setup.forgetting, setup.reg) if setup.forgetting else eg.StandardRidge(setup.reg)
+    readout = (
+        eg.RLS(setup.forgetting, setup.reg) if setup.forgetting else eg.StandardRidge(setup.reg)
+    )
     if setup.units == 0:
         return eg.nvar(setup.delays, readout=readout, washout=0, n_threads=THREADS)
     esn = eg.ESN(
@@ -116,7 +118,12 @@ class Rclib:
         if setup.units == 0:
             return reservoirs.Nvar(setup.delays + 1, polynomial_order=2)
         return reservoirs.RandomSparse(
-            setup.units, setup.radius, setup.density, 1.0, setup.input_scale, include_bias=setup.bias
+            setup.units,
+            setup.radius,
+            setup.density,
+            1.0,
+            setup.input_scale,
+            include_bias=setup.bias,
         )
 
     def fit(self, X, y):

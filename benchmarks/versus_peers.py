@@ -34,7 +34,12 @@ def predicting(name, setup, train, X):
 
 
 def fits():
-    for units, steps, density in [(100, 3000, 0.1), (300, 5000, 0.1), (1000, 10_000, 0.1), (1000, 10_000, 0.01)]:
+    for units, steps, density in [
+        (100, 3000, 0.1),
+        (300, 5000, 0.1),
+        (1000, 10_000, 0.1),
+        (1000, 10_000, 0.01),
+    ]:
         fitting(f"Build and fit, {units} x {steps}, {density}", Setup(units, density), *data(steps))
 
 
@@ -45,7 +50,9 @@ def large_fit():
 def default_fits():
     laser = protocols.laser()[:5001, None] / 50
     for name, (X, y) in {"Mackey-Glass": data(5000), "Santa Fe": (laser[:-1], laser[1:])}.items():
-        fitting(f'The same with `reg="auto"`, 300 x 5000, {name}', Setup(300), X, y, readout__reg="auto")
+        fitting(
+            f'The same with `reg="auto"`, 300 x 5000, {name}', Setup(300), X, y, readout__reg="auto"
+        )
 
 
 def odd_fits():
@@ -53,7 +60,13 @@ def odd_fits():
     fitting("Build and fit, 613 x 7919, 0.03, 64 inputs", Setup(613, 0.03), *data(7919, 64))
     fitting("Build and fit, 257 x 4001, 0.05, 100 outputs", Setup(257, 0.05), *data(4001, 3, 100))
     X, y = (part.reshape(2000, 25, 1) for part in data(50_000))
-    fitting("Build and fit, 211 units, 2000 series of 25", Setup(211), X, y, {"reservoirpy": Reservoirpy})
+    fitting(
+        "Build and fit, 211 units, 2000 series of 25",
+        Setup(211),
+        X,
+        y,
+        {"reservoirpy": Reservoirpy},
+    )
 
 
 def predictions():
@@ -108,7 +121,9 @@ def steps():
 
 def architectures():
     lorenz = eg.datasets.lorenz(10_001) / 10
-    fitting("NVAR fit, 3 inputs, 3 delays, 10000 steps", Setup(0, delays=3), lorenz[:-1], lorenz[1:])
+    fitting(
+        "NVAR fit, 3 inputs, 3 delays, 10000 steps", Setup(0, delays=3), lorenz[:-1], lorenz[1:]
+    )
     fitting("Deep fit, 3 x 200 units, 5000 steps", Setup(200, layers=3), *data(5000))
 
 
@@ -120,7 +135,9 @@ def online():
     rows = list(X[:300, None]), list(y[:300, None])
     race(
         "RLS, one step from Python, 300 units",
-        each(lambda u, target: (stream.step(u), stream.learn(target)), list(X[:300]), list(y[:300])),
+        each(
+            lambda u, target: (stream.step(u), stream.learn(target)), list(X[:300]), list(y[:300])
+        ),
         {name: each(PEERS[name](setup).learn, *rows) for name in ("rclib", "reservoirpy")},
         per=300,
     )
@@ -150,7 +167,10 @@ def search():
     series = protocols.laser()[:5001, None] / 50
     X, y, cut = series[:-1], series[1:], 3750
     tuner = eg.ESNSearch(eg.ESN(300, n_threads=THREADS), 30, random_state=0, progress=False)
-    models = [eg.ESN(300).set_params(**{k: v for k, v in trial.items() if k != "loss"}) for trial in tuner.fit(X, y).trials_]
+    models = [
+        eg.ESN(300).set_params(**{k: v for k, v in trial.items() if k != "loss"})
+        for trial in tuner.fit(X, y).trials_
+    ]
 
     def trial(model, rows):
         reservoir = reservoirpy.nodes.Reservoir(
@@ -175,7 +195,21 @@ def search():
     race("Search, 30 trials on Santa Fe", partial(tuner.fit, X, y), {"reservoirpy": peer})
 
 
-GROUPS = [fits, large_fit, default_fits, odd_fits, predictions, many_series, never_forgetting, closed_loops, steps, architectures, online, classification, search]
+GROUPS = [
+    fits,
+    large_fit,
+    default_fits,
+    odd_fits,
+    predictions,
+    many_series,
+    never_forgetting,
+    closed_loops,
+    steps,
+    architectures,
+    online,
+    classification,
+    search,
+]
 
 
 def main(names=()):

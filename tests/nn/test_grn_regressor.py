@@ -14,6 +14,7 @@ import pytest
 from sklearn.datasets import make_friedman1
 from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.utils.estimator_checks import check_estimator
+from threadpoolctl import threadpool_limits
 
 import echogate as eg
 
@@ -32,7 +33,8 @@ def test_scikit_learn_conventions():
 def test_beats_boosted_trees_on_a_smooth_function():
     X, y = make_friedman1(3000, noise=1, random_state=1)
     model = eg.GRNRegressor(random_state=0).fit(X[:2000], y[:2000])
-    trees = HistGradientBoostingRegressor(random_state=0).fit(X[:2000], y[:2000])
+    with threadpool_limits(1):
+        trees = HistGradientBoostingRegressor(random_state=0).fit(X[:2000], y[:2000])
     assert model.score(X[2000:], y[2000:]) > trees.score(X[2000:], y[2000:]) > 0.85
 
 

@@ -297,6 +297,23 @@ def test_bad_batches_leave_running_statistics_alone():
     assert_same(grn.state_dict(), before)
 
 
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_nan_in_the_context_is_not_lost_in_the_activation(dtype):
+    with pytest.raises(ValueError, match=r"context contains NaN at \(1, 0\)"):
+        GRN(4, 3, 2, context_size=1, dtype=dtype)(np.ones((2, 5, 4)), [[0], [np.nan]])
+
+
+def test_saturated_gates_and_activations_stay_exact():
+    x = np.r_[-1e30, np.linspace(-120, 120, 4001), 1e30][:, None].astype(np.float32)
+    glu = eg.GLU(1)
+    glu.load_state_dict({"weight": [[0], [1]], "bias": [1, 0]})
+    sigmoid = np.exp(-np.logaddexp(0, -x.astype(float)))
+    np.testing.assert_allclose(glu(x), sigmoid, rtol=4e-7, atol=1e-34)
+    np.testing.assert_allclose(
+        nn.ELU(1)(x), np.maximum(x, 0) + np.expm1(np.minimum(x, 0)), atol=2e-7
+    )
+
+
 def test_bad_tapes_and_output_gradients():
     grn = GRN(4, 3, 2, random_state=0)
     y, tape = grn.forward(np.ones((5, 4)))

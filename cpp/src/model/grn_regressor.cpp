@@ -10,7 +10,28 @@
 namespace echogate { inline namespace ECHOGATE_ABI {
 namespace {
 
-constexpr auto regressor_kind = "GRNRegressor";
+/// The model as its file holds it.
+struct SavedRegressor {
+  static constexpr auto kind = "GRNRegressor";
+  GRNRegressorOptions options;
+  Schema schema;
+  std::vector<std::string> context_names;
+  Scaler inputs, context, targets;
+  nn::History history;
+  Value network;
+
+  template <class Visitor>
+  void fields(Visitor& visit) {
+    visit("options", options);
+    visit("schema", schema);
+    visit("context_names", context_names);
+    visit("inputs", inputs);
+    visit("context", context);
+    visit("targets", targets);
+    visit("history", history);
+    visit("network", network);
+  }
+};
 
 void check_options(const GRNRegressorOptions& options) {
   options.training.check();
@@ -147,40 +168,23 @@ const GRNRegressor::Fit& GRNRegressor::fitted() const {
 
 Value GRNRegressor::to_value() const {
   const Fit& fit = fitted();
-  detail::FieldWriter write;
-  write("kind", std::string(regressor_kind));
-  write("options", options_);
-  write("schema", schema);
-  write("context_names", context_names);
-  write("inputs", fit.inputs);
-  write("context", fit.context);
-  write("targets", fit.targets);
-  write("history", fit.history);
-  std::visit([&](const auto& network) { write("network", *network); }, fit.network);
-  return write.finish();
+  const Value network =
+      std::visit([](const auto& layer) { return layer->to_value(); }, fit.network);
+  return write_fields(SavedRegressor{options_, schema, context_names, fit.inputs, fit.context,
+                                     fit.targets, fit.history, network});
 }
 
 GRNRegressor GRNRegressor::from_value(const Value& value) {
-  detail::choose_kind(value, {regressor_kind});
-  GRNRegressor model;
-  Fit fit;
-  Value network;
-  detail::FieldReader read(value);
-  read("options", model.options_);
-  read("schema", model.schema);
-  read("context_names", model.context_names);
-  read("inputs", fit.inputs);
-  read("context", fit.context);
-  read("targets", fit.targets);
-  read("history", fit.history);
-  read("network", network);
-  read.refuse_unknown_entries();
-
+  const auto saved = echogate::from_value<SavedRegressor>(value);
+  GRNRegressor model(saved.options);
+  model.schema = saved.schema;
+  model.context_names = saved.context_names;
+  Fit fit{saved.inputs, saved.context, saved.targets, {}, saved.history};
   check_options(model.options_);
   if (model.options_.dtype == Precision::float32) {
-    model.load_network<float>(fit, network);
+    model.load_network<float>(fit, saved.network);
   } else {
-    model.load_network<double>(fit, network);
+    model.load_network<double>(fit, saved.network);
   }
   model.schema.check(fit.inputs.cols(), fit.targets.cols());
   require(model.context_names.empty() || size_of(model.context_names) == fit.context.cols(),

@@ -34,8 +34,9 @@ void transpose(const T* source, Index rows, Index cols, T* target) {
     }
   }
   for (; first < rows; ++first) {
-    for (Index col = 0; col < cols; ++col)
+    for (Index col = 0; col < cols; ++col) {
       target[(col * rows) + first] = source[(first * cols) + col];
+    }
   }
 }
 
@@ -102,16 +103,16 @@ class LinearStep : public Step<T> {
     const auto w = matrix_at(tile.weights + map_.weight, map_.outputs, map_.inputs);
     auto dx = matrix_at(tile.gradient(x_), tile.rows, map_.inputs);
     auto dw = matrix_at(tile.weight_gradients + map_.weight, map_.outputs, map_.inputs);
-    if (map_.has_bias)
-      add_column_sums(dy.data(), tile.rows, map_.outputs, tile.weight_gradients + map_.bias);
+    T* const db = tile.weight_gradients + map_.bias;
+    if (map_.has_bias) add_column_sums(dy.data(), tile.rows, map_.outputs, db);
     for_each_panel(map_.outputs, work(tile.rows), [&](Index first, Index count) {
       multiply_transposed<T>(dw.middleRows(first, count), dy.middleCols(first, count), x,
                              Update::add);
     });
     if (!tile.needs_input_gradients && (x_ == Slot::input || x_ == Slot::context)) return;
     for_each_panel(map_.inputs, work(tile.rows), [&](Index first, Index count) {
-      constexpr Index slice =
-          128;  // of W's rows, which a cache may not hold all of at their stride
+      // At W's stride, a cache may hold only so many of its rows.
+      constexpr Index slice = 128;
       for (Index top = 0; top < map_.outputs; top += slice) {
         const Index depth = std::min(slice, map_.outputs - top);
         multiply<T>(dx.middleCols(first, count), dy.middleCols(top, depth),

@@ -289,6 +289,7 @@ Gradients<T> backpropagate(const Network<T>& network, const Recording<T>& record
   return gradients;
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define ECHOGATE_PASSES(T)                                                      \
   template class Network<T>;                                                    \
   template Index scratch_size(const Graph<T>&, Index);                          \
@@ -296,7 +297,8 @@ Gradients<T> backpropagate(const Network<T>& network, const Recording<T>& record
   template bool infer(const Network<T>&, const Inputs<T>&, T*);                 \
   template bool record(const Network<T>&, const Inputs<T>&, T*, Recording<T>&); \
   template Gradients<T> backpropagate(const Network<T>&, const Recording<T>&, const T*, bool);
-ECHOGATE_PASSES(float)   // NOLINT(bugprone-macro-parentheses)
-ECHOGATE_PASSES(double)  // NOLINT(bugprone-macro-parentheses)
+// NOLINTEND(bugprone-macro-parentheses)
+ECHOGATE_PASSES(float)
+ECHOGATE_PASSES(double)
 
 }}}
