@@ -25,9 +25,10 @@ struct Product {
 
   void move(Index rows, Index cols) {
     c += (rows * c_stride) + cols;
+    if (shift != nullptr) shift += cols;
+    if (depth == 0) return;  // a and b are null
     a += rows * a_stride;
     b += cols;
-    if (shift != nullptr) shift += cols;
   }
 };
 

@@ -40,7 +40,7 @@ class LaneGroup {
       stepper_->get_state(lane.index, state_.data());
       LaneGroup single(context_, 1, time_);
       single.add(*lane.stretch, state_.data(), lane.pauses_done);
-      single.sums_ = sums_.col(lane.index);
+      if (sums_.size() > 0) single.sums_ = sums_.col(lane.index);
       single.finish();
     }
   }
