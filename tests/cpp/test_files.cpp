@@ -63,3 +63,11 @@ TEST(a_valid_checksum_does_not_excuse_the_content) {
   for (int depth = 0; depth < 1000; ++depth) nested += tag(Value::Type::list) + count(1);
   CHECK_THROWS(FormatError, "too deeply", decode(framed(nested)));
 }
+
+TEST(a_small_file_cannot_ask_for_a_long_memory) {
+  auto saved = saved_models().at("classifier").as<Value::Record>();
+  auto options = from_value<ClassifierOptions>(saved.at("options"));
+  options.states_type = {ExtendedStates{}, Delays{1, 200'000}};
+  saved["options"] = to_value(options);
+  CHECK_THROWS(FormatError, "Delays", restore<ESNClassifier>(Value::of(saved)));
+}

@@ -8,6 +8,15 @@
 namespace echogate { inline namespace ECHOGATE_ABI {
 namespace {
 
+/// A classifier's file holds no state, so nothing in it pays for the memory of a long delay.
+Layout bounded_layout(const ClassifierOptions& options, Index inputs) {
+  constexpr Index most_remembered = 1'000'000;
+  Layout layout(options, inputs);
+  require(layout.units.first <= most_remembered, "a classifier's Delays may remember at most ",
+          most_remembered, " values, got ", layout.units.first, ": lower the count or the stride");
+  return layout;
+}
+
 Matrix scores_of(const ConstMatrixRef<double>& features, const LinearModel& model) {
   Matrix scores = model.intercept.transpose().replicate(features.rows(), 1);
   multiply<double>(scores, features, Matrix(model.weights.transpose()), Update::add);
@@ -119,8 +128,9 @@ ESNClassifier& ESNClassifier::fit(const Batch& sequences, const std::vector<Inde
     model.scaler_ = Scaler::standardizing(moments);
     model.scaler_.scale *= std::sqrt(static_cast<double>(inputs));
   }
-  const Columns columns{Layout(options_, inputs).features.count * (options_.bidirectional ? 2 : 1),
-                        *highest + 1};
+  const Columns columns{
+      bounded_layout(options_, inputs).features.count * (options_.bidirectional ? 2 : 1),
+      *highest + 1};
   require_room_to_solve(columns, 1, "");
   model.reservoir_.emplace(
       options_, inputs,
@@ -189,6 +199,7 @@ ESNClassifier ESNClassifier::from_value(const Value& value) {
   read_fields(value, saved);
   model.scaler_.check(model.inputs());
   model.schema_.check(model.inputs(), saved.classes);
+  bounded_layout(model.options_, model.inputs());
   model.reservoir_.emplace(model.options_, model.inputs(), std::move(saved.layers));
   model.readout_ =
       load_readout(saved.readout, StandardRidge(), {model.feature_count(), saved.classes});
