@@ -4,6 +4,8 @@ find_package(Threads REQUIRED)
 # often. Names in anonymous namespaces must therefore be unique within a folder.
 function(echogate_unite_folders target sources)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  # GCC takes the included sources for headers, and warns of their anonymous namespaces.
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
   foreach(source IN LISTS sources)
     string(REGEX REPLACE ".*/cpp/src/([a-z_]+).*" "\\1" folder "${source}")
     set_source_files_properties("${source}" PROPERTIES UNITY_GROUP ${folder})
