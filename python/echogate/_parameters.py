@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import copy
 import dataclasses
+import functools
 import zlib
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
@@ -60,18 +62,14 @@ class Parameters:
                 shown.append(f"{field.name}={text}")
         return f"{type(self).__name__}({', '.join(shown)})"
 
-    def _kind(self) -> str:
-        return next(cls.__name__ for cls in type(self).__mro__ if KINDS.get(cls.__name__) is cls)
-
     def _options(self) -> Record:
         """The arguments as C++ reads them. A field's "encode" metadata converts it specially."""
         options = {}
-        for field in dataclasses.fields(KINDS[self._kind()]):
-            encode = field.metadata.get("encode", to_record)
+        for name, encode in _encoders(_own_class(type(self))):
             try:
-                options[field.name] = encode(getattr(self, field.name))
+                options[name] = encode(getattr(self, name))
             except (TypeError, ValueError) as error:
-                raise type(error)(f"{field.name}: {error}") from None
+                raise type(error)(f"{name}: {error}") from None
         return options
 
     @classmethod
@@ -86,6 +84,17 @@ class Parameters:
         )
 
 
+@functools.cache
+def _own_class(cls: type[Parameters]) -> type[Parameters]:
+    """The class that C++ knows, which a user's class may derive from."""
+    return next(base for base in cls.__mro__ if KINDS.get(base.__name__) is base)
+
+
+@functools.cache
+def _encoders(cls: type[Parameters]) -> list[tuple[str, Callable[[Any], Any]]]:
+    return [(field.name, field.metadata.get("encode", to_record)) for field in dataclasses.fields(cls)]
+
+
 def _with_param(owner: Any, name: str, key: str, value: Any) -> Any:
     """A copy of `owner` with one parameter changed; of a list, with it changed in every item."""
     if isinstance(owner, list | tuple):
@@ -97,14 +106,14 @@ def _with_param(owner: Any, name: str, key: str, value: Any) -> Any:
 
 def to_record(value: Any) -> Any:
     """`value` in the plain types that the bindings take."""
+    if value is None or type(value) in (str, int, float, bool):
+        return value
     if isinstance(value, Parameters):
-        return {"kind": value._kind(), **value._options()}
+        return {"kind": _own_class(type(value)).__name__, **value._options()}
     if isinstance(value, np.ndarray | np.generic):
         return value.tolist()
     if isinstance(value, list | tuple | range):
         return [to_record(item) for item in value]
-    if value is None or isinstance(value, str | int | float):
-        return value
     if isinstance(value, type) and issubclass(value, Parameters):
         raise TypeError(f"got the class {value.__name__}; call it, as in {value.__name__}()")
     raise TypeError(f"cannot use a value of type {type(value).__name__}")

@@ -95,8 +95,7 @@ class ESN(ReservoirModel):
             native, known = _core.ESN(options), None
         else:
             native, known = self._native, self._native.describe()
-            changed = [k for k, v in _fingerprints(options).items() if v != self._fitted_with[k]]
-            if changed:
+            if changed := _changed_options(self._fitted_options, options):
                 raise ValueError(f"{', '.join(changed)} changed since the fit began: call fit")
         data, many = training_data(X, y, sample_weight, None, known)
         return self._adopt(native.partial_fit(data, not many, self.n_threads), options)
@@ -236,8 +235,7 @@ class ESN(ReservoirModel):
         return native, form, as_batch(X, "X", form["input_names"])
 
     def _adopt(self, native: Any, options: Record) -> Self:
-        self._fitted_with: Record = _fingerprints(options)
-        self._fitted_physical_model = options["physical_model"]
+        self._fitted_options: Record = options
         self._native = native
         return self
 
@@ -254,7 +252,7 @@ class ESN(ReservoirModel):
 
     def __setstate__(self, state: Record) -> None:
         vars(self).update(state)
-        if (physical_model := state.get("_fitted_physical_model")) is not None:
+        if (physical_model := state.get("_fitted_options", {}).get("physical_model")) is not None:
             self._native = self._native.with_physical_model(physical_model)
 
 
@@ -289,9 +287,10 @@ def training_data(
     return data, inputs.many
 
 
-def _fingerprints(options: Record) -> Record:
+def _changed_options(old: Record, new: Record) -> list[str]:
+    """Those that a fit in progress would ignore."""
     free = ("n_threads", "random_state")
-    return {name: fingerprint(value) for name, value in options.items() if name not in free}
+    return [name for name in new if name not in free and fingerprint(old[name]) != fingerprint(new[name])]
 
 
 def _start(form: Record, initial_state: Any, context: Any) -> tuple[Array | None, Array | None]:

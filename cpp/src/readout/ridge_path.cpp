@@ -12,37 +12,55 @@
 namespace echogate { inline namespace ECHOGATE_ABI {
 namespace {
 
-/// One step's reflections, applied to a row in a single visit. Vectors start at `first`, a
-/// multiple of 8, and are zero where they do not apply.
+/// One step's reflections, applied to rows in a single visit. Vectors start at `first`, a multiple
+/// of 8, and are zero where they do not apply.
 struct RowUpdate {
   Index first, width;
-  const double* left;   ///< The pending left reflection takes a multiple of this from each row.
+  const double* left;   ///< The pending left reflection takes a row's share of this from it.
   const double* right;  ///< The right reflector, which is 1 in column `pivot`.
   double right_tau;
   Index pivot;
   double* column_products;  ///< Of the new pivot column with every column.
-
-  /// Returns the row's new entry in the pivot column.
-  ECHOGATE_KERNEL double apply(double* row, double left_share, double counted) const {
-    Packet<double, 8> overlap = Packet<double, 8>::Zero();
-    for (Index col = first; col < width; col += 8) {
-      const Packet<double, 8> values =
-          packet_at<8>(row + col) - (left_share * packet_at<8>(left + col));
-      packet_at<8>(row + col) = values;
-      overlap += values * packet_at<8>(right + col);
-    }
-    const double amount = right_tau * overlap.sum();
-    const double entry = row[pivot] - amount;
-    const double weight = counted * entry;
-    for (Index col = first; col < width; col += 8) {
-      const Packet<double, 8> values =
-          packet_at<8>(row + col) - (amount * packet_at<8>(right + col));
-      packet_at<8>(row + col) = values;
-      packet_at<8>(column_products + col) += weight * values;
-    }
-    return entry;
-  }
 };
+
+/// Updates `Rows` consecutive rows, and replaces their shares by their new pivot entries.
+template <int Rows>
+ECHOGATE_KERNEL void update_rows(const RowUpdate update, double* rows, double* shares) {
+  constexpr int size = packet_size<double>;
+  using Values = Packet<double>;
+  const auto [first, width, left, right, right_tau, pivot, column_products] = update;
+  std::array<Values, Rows> overlaps;
+  std::array<double, Rows> old_shares, amounts, entries;
+  ECHOGATE_UNROLL
+  for (int k = 0; k < Rows; ++k) {
+    overlaps[k].setZero();
+    old_shares[k] = shares[k];
+  }
+  for (Index col = first; col < width; col += size) {
+    const Values l = packet_at<size>(left + col);
+    const Values r = packet_at<size>(right + col);
+    ECHOGATE_UNROLL
+    for (int k = 0; k < Rows; ++k) overlaps[k] += (packet_at<size>(rows + (k * width) + col) - (old_shares[k] * l)) * r;
+  }
+  ECHOGATE_UNROLL
+  for (int k = 0; k < Rows; ++k) {
+    amounts[k] = right_tau * overlaps[k].sum();
+    shares[k] = entries[k] = rows[(k * width) + pivot] - (old_shares[k] * left[pivot]) - amounts[k];
+  }
+  for (Index col = first; col < width; col += size) {
+    const Values l = packet_at<size>(left + col);
+    const Values r = packet_at<size>(right + col);
+    Values products = packet_at<size>(column_products + col);
+    ECHOGATE_UNROLL
+    for (int k = 0; k < Rows; ++k) {
+      auto row = packet_at<size>(rows + (k * width) + col);
+      const Values updated = row - (old_shares[k] * l) - (amounts[k] * r);
+      row = updated;
+      products += entries[k] * updated;
+    }
+    packet_at<size>(column_products + col) = products;
+  }
+}
 
 /// The squared error on `held_out` of each of `weights`' columns, which were fitted on `fitted`.
 ArrayOf<double> held_out_errors(const Matrix& weights, const LeastSquares& fitted,
@@ -73,7 +91,7 @@ ArrayOf<double> held_out_errors(const Matrix& weights, const LeastSquares& fitte
 RidgePath::RidgePath(const LeastSquares& problem) {
   const Index size = problem.columns().features;
   const Index targets = problem.columns().targets;
-  const Index width = round_up(size + targets, 8);
+  const Index width = spread_stride(size + targets);
   Matrix& rows = reflectors_ = large_matrix(size, width, "choosing the penalty");
   rows.leftCols(size + targets) = problem.factor().block(1, 1, size, size + targets);
   rows.rightCols(width - size - targets).setZero();
@@ -82,7 +100,7 @@ RidgePath::RidgePath(const LeastSquares& problem) {
 
   Vector shares = Vector::Zero(size);
   Vector left = Vector::Zero(width);
-  Vector products(width);
+  Vector products = Vector::Zero(width);
   for (Index k = 0; k < size; ++k) {
     if (k % 8 == 0) check_interrupt();
     auto row = rows.row(k);
@@ -99,11 +117,15 @@ RidgePath::RidgePath(const LeastSquares& problem) {
     row[k + 1] = 1;
     row.tail(width - size).setZero();
 
-    products.setZero();
-    const RowUpdate update{(k + 1) / 8 * 8, width, left.data(),    row.data(),
-                           right.tau,       k + 1, products.data()};
-    for (Index below = k + 1; below < size; ++below) {
-      shares[below] = update.apply(&rows(below, 0), shares[below], below > k + 1 ? 1 : 0);
+    const RowUpdate update{(k + 1) / 8 * 8, width, left.data(), row.data(), right.tau, k + 1, products.data()};
+    update_rows<1>(update, &rows(k + 1, 0), &shares[k + 1]);
+    products.setZero();  // the next reflector's head is no part of its tail
+    const Index groups = (size - k - 2) / 4;
+    for (Index below = k + 2; below < size - (4 * groups); ++below) update_rows<1>(update, &rows(below, 0), &shares[below]);
+    for (Index group = 0; group < groups; ++group) {
+      // Sweeps alternate in direction, so that each starts on the rows still in the cache.
+      const Index top = size - (4 * (k % 2 == 0 ? groups - group : group + 1));
+      update_rows<4>(update, &rows(top, 0), &shares[top]);
     }
     const Reflector next(shares[k + 1], products[k + 1]);
     shares *= next.scale;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 
 #include "echogate/core/parallel.hpp"
 #include "echogate/core/product.hpp"
@@ -40,34 +41,82 @@ void cut_into_slices(const SparseMatrix& weights, Slices& slices) {
   slices.rows.resize(round_up(used, slice_height), -1);
 }
 
-template <int Lanes, class T, class Slices>
-ECHOGATE_KERNEL void add_sliced_product(const Slices& slices, T* out, const T* in) {
-  // As many of a slice's rows at once as fill eight registers.
+/// The column indices of one entry of each of a slice's rows. Loads are what limits the products,
+/// so several are read as one word.
+template <class Column>
+std::array<Index, slice_height> read_columns(const Column* columns) {
+  constexpr unsigned bits = 8 * sizeof(Column);
+  std::array<std::uint64_t, sizeof(Column)> words;
+  std::array<Index, slice_height> indices;
+  ECHOGATE_UNROLL
+  for (unsigned word = 0; word < words.size(); ++word) {
+    std::memcpy(&words[word], columns + (word * 64 / bits), sizeof words[word]);
+  }
+  ECHOGATE_UNROLL
+  for (unsigned row = 0; row < slice_height; ++row) {
+    indices[row] = static_cast<Column>(words[row * bits / 64] >> (row * bits % 64));
+  }
+  return indices;
+}
+
+/// Adds one slice's product to its `rows` of `out`. In one lane, a vector holds the eight rows.
+template <class T, class Column>
+void add_slice(std::integral_constant<int, 1> /*lanes*/, const Column* columns, const T* values, Index entries,
+               const int* rows, T* out, const T* in) {
+  constexpr int width = std::min<int>(packet_size<T>, slice_height);
+  std::array<Packet<T, width>, slice_height / width> sums;
+  ECHOGATE_UNROLL
+  for (auto& sum : sums) sum.setZero();
+  for (Index entry = 0; entry < entries; entry += slice_height) {
+    const auto indices = read_columns(columns + entry);
+    ECHOGATE_UNROLL
+    for (Index first = 0; first < slice_height; first += width) {
+      Packet<T, width> gathered;
+      ECHOGATE_UNROLL
+      for (Index row = 0; row < width; ++row) gathered[row] = in[indices[first + row]];
+      sums[first / width] += packet_at<width>(values + entry + first) * gathered;
+    }
+  }
+  std::array<T, slice_height> results;
+  ECHOGATE_UNROLL
+  for (Index first = 0; first < slice_height; first += width) packet_at<width>(&results[first]) = sums[first / width];
+  for (Index row = 0; row < slice_height && rows[row] >= 0; ++row) out[rows[row]] += results[row];
+}
+
+/// In all lanes, a vector holds one row's lanes, and as many rows run at once as fill eight registers.
+template <int Lanes, class T, class Column>
+void add_slice(std::integral_constant<int, Lanes> /*lanes*/, const Column* columns, const T* values, Index entries,
+               const int* rows, T* out, const T* in) {
   constexpr Index height = slice_height / divide_up(Lanes, packet_size<T>);
+  ECHOGATE_UNROLL
+  for (Index first = 0; first < slice_height; first += height) {
+    std::array<Packet<T, Lanes>, height> sums;
+    ECHOGATE_UNROLL
+    for (auto& sum : sums) sum.setZero();
+    for (Index entry = 0; entry < entries; entry += slice_height) {
+      const auto indices = read_columns(columns + entry);
+      ECHOGATE_UNROLL
+      for (Index row = 0; row < height; ++row) {
+        sums[row] += values[entry + first + row] * packet_at<Lanes>(in + (indices[first + row] * Lanes));
+      }
+    }
+    ECHOGATE_UNROLL
+    for (Index row = 0; row < height; ++row) {
+      const Index target = rows[first + row];
+      if (target >= 0) packet_at<Lanes>(out + (target * Lanes)) += sums[row];
+    }
+  }
+}
+
+template <class Lanes, class T, class Slices>
+ECHOGATE_KERNEL void add_sliced_product(Lanes lanes, const Slices& slices, T* out, const T* in) {
   const auto* columns = slices.columns.data();
   const T* values = slices.values.data();
   const int* rows = slices.rows.data();
   for (const Index length : slices.lengths) {
-    const Index entries = length * slice_height;
-    for (Index first = 0; first < slice_height; first += height) {
-      std::array<Packet<T, Lanes>, height> sums;
-      ECHOGATE_UNROLL
-      for (auto& sum : sums) sum.setZero();
-      for (Index entry = first; entry < entries; entry += slice_height) {
-        ECHOGATE_UNROLL
-        for (Index row = 0; row < height; ++row) {
-          sums[row] +=
-              values[entry + row] * packet_at<Lanes>(in + (Index{columns[entry + row]} * Lanes));
-        }
-      }
-      ECHOGATE_UNROLL
-      for (Index row = 0; row < height; ++row) {
-        const Index target = rows[first + row];
-        if (target >= 0) packet_at<Lanes>(out + (target * Lanes)) += sums[row];
-      }
-    }
-    columns += entries;
-    values += entries;
+    add_slice(lanes, columns, values, length * slice_height, rows, out, in);
+    columns += length * slice_height;
+    values += length * slice_height;
     rows += slice_height;
   }
 }
@@ -98,8 +147,8 @@ template <class T>
 void LinearMap<T>::add_product(Block<T> out, const Block<T>& in) const {
   if (dense_.size() == 0) {
     with_lanes(out, [&](auto lanes) {
-      if (!narrow_.rows.empty()) add_sliced_product<lanes>(narrow_, out.data(), in.data());
-      if (!wide_.rows.empty()) add_sliced_product<lanes>(wide_, out.data(), in.data());
+      if (!narrow_.rows.empty()) add_sliced_product(lanes, narrow_, out.data(), in.data());
+      if (!wide_.rows.empty()) add_sliced_product(lanes, wide_, out.data(), in.data());
     });
   } else if (out.cols() > 1) {
     multiply<T>(out, dense_, in, Update::add);

@@ -105,7 +105,7 @@ double last_component(const Eigen::MatrixXd& hessenberg, Complex eigenvalue) {
 
 /// Arnoldi on weights^power; nothing if it has not converged by the largest basis allowed.
 std::optional<double> arnoldi_radius(const SparseMatrix& weights, int power) {
-  constexpr double tolerance = 1e-7;  // of the power's residual; its root is that much closer
+  constexpr double tolerance = 4e-7;  // of the power's residual; its root is that much closer
   const Index size = weights.rows();
   const Index limit = std::min<Index>(size, 256);
   const LinearMap<double> map(weights);

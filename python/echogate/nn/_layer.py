@@ -11,7 +11,7 @@ import numpy as np
 from .. import _core
 from .._arrays import Array, as_floats
 from .._model import Model
-from .._parameters import Record
+from .._parameters import Record, to_record
 
 _NATIVE_TYPES: dict[str, type[_core.Layer32 | _core.Layer64]] = {
     "float32": _core.Layer32,
@@ -36,7 +36,7 @@ class Layer(Model):
     _dtype: np.dtype[Any]
 
     def __post_init__(self) -> None:
-        options = {"kind": self._kind(), **self._options()}
+        options = to_record(self)
         dtype, seed = options.pop("dtype"), options.pop("random_state", None)
         if dtype not in _NATIVE_TYPES:
             raise ValueError(f"dtype must be float32 or float64, got {dtype}")
