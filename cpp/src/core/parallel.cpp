@@ -12,6 +12,7 @@
 #include "echogate/core/errors.hpp"
 
 #ifdef __linux__
+#include <pthread.h>
 #include <sched.h>
 #endif
 
@@ -91,6 +92,20 @@ int available_cpus() {
   return std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
 }
 
+/// Moves a new thread off this one's CPU, then frees it again. After an idle spell Linux starts a
+/// thread beside its parent, and can leave the two there for milliseconds.
+void move_to_another_cpu([[maybe_unused]] std::thread& thread) {
+#ifdef __linux__
+  cpu_set_t allowed;
+  const int own = sched_getcpu();
+  if (own < 0 || sched_getaffinity(0, sizeof allowed, &allowed) != 0) return;
+  cpu_set_t others = allowed;
+  CPU_CLR(own, &others);
+  if (pthread_setaffinity_np(thread.native_handle(), sizeof others, &others) != 0) return;
+  pthread_setaffinity_np(thread.native_handle(), sizeof allowed, &allowed);
+#endif
+}
+
 std::atomic<int> thread_count_override = 0;
 
 }  // namespace
@@ -113,7 +128,7 @@ class Team::Workers {
   void run(Loop& loop) {
     if (!size_) size_ = default_thread_count();
     while (size_of(threads_) + 1 < std::min(*size_, loop.count)) {
-      threads_.emplace_back([this] { serve(); });
+      move_to_another_cpu(threads_.emplace_back([this] { serve(); }));
     }
     publish(&loop, false);
     take_tasks(loop);
