@@ -139,4 +139,5 @@ class Rclib:
         return self.model.predict_generative(first[None], n_steps)
 
 
-PEERS = {"rclib": Rclib, "reservoirpy": Reservoirpy, "reservoirpy (JAX)": ReservoirpyJax}
+WITHOUT_JAX = {"rclib": Rclib, "reservoirpy": Reservoirpy}
+PEERS = {**WITHOUT_JAX, "reservoirpy (JAX)": ReservoirpyJax}

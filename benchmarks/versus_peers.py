@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import protocols
 import reservoirpy.nodes
-from peers import PEERS, Rclib, Reservoirpy, Setup, ours
+from peers import PEERS, WITHOUT_JAX, Rclib, Reservoirpy, Setup, ours
 from timing import THREADS, race, race_header
 
 import echogate as eg
@@ -28,8 +28,8 @@ def fitting(name, setup, X, y, peers=PEERS, **changes):
     race(name, lambda: ours(setup, **changes).fit(X, y), jobs)
 
 
-def predicting(name, setup, train, X):
-    jobs = {label: partial(peer(setup).fit(*train).predict, X) for label, peer in PEERS.items()}
+def predicting(name, setup, train, X, peers=PEERS):
+    jobs = {label: partial(peer(setup).fit(*train).predict, X) for label, peer in peers.items()}
     race(name, partial(ours(setup).fit(*train).predict, X), jobs)
 
 
@@ -78,8 +78,9 @@ def predictions():
 
 
 def many_series():
+    """JAX is left out: reservoirpy compiles again for each series, which takes minutes."""
     X = data(100_000)[0].reshape(1000, 100, 1)
-    predicting("Predict, 1000 series of 100, 300 units", Setup(300), data(1000), X)
+    predicting("Predict, 1000 series of 100, 300 units", Setup(300), data(1000), X, WITHOUT_JAX)
 
 
 def never_forgetting():
@@ -94,7 +95,7 @@ def closed_loops():
     setup = Setup(300, reg=1e-3, input_scale=0.5)
     jobs = {
         label: partial(peer(setup).fit(X, y).generate, 5000, y[-1])
-        for label, peer in {"rclib": Rclib, "reservoirpy": Reservoirpy}.items()
+        for label, peer in WITHOUT_JAX.items()
     }
     race("Generate 5000 steps, 300 units", partial(ours(setup).fit(X, y).generate, 5000), jobs)
 

@@ -87,7 +87,9 @@ py::class_<Model> bind_model(py::module_& module, const char* name) {
 void bind_classifier(py::module_& module);
 void bind_core(py::module_& module);
 void bind_datasets(py::module_& module);
+void bind_distributed(py::module_& module);
 void bind_esn(py::module_& module);
+void bind_forecaster(py::module_& module);
 void bind_stream(py::module_& module);
 void bind_nn(py::module_& module);
 void bind_grn_regressor(py::module_& module);

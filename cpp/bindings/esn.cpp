@@ -1,15 +1,9 @@
 #include "echogate/model/esn.hpp"
 
-#include "convert.hpp"
+#include "training_data.hpp"
 
 namespace echogate::bindings {
 namespace {
-
-/// From the tuple (inputs, targets, weights, context, schema), which must outlive it.
-TrainingData training_data(const py::tuple& data) {
-  return {views_of(data[0]), views_of(data[1]), views_of(data[2]), matrix_or_empty(data[3]),
-          from_python<Schema>(data[4])};
-}
 
 /// From the tuple (initial_state, context).
 Start start_of(const py::tuple& start) {

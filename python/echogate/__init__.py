@@ -1,6 +1,6 @@
 """Echo state networks and gated residual networks, computed in C++."""
 
-from . import _threads, datasets, diagnostics, metrics, plots  # noqa: F401
+from . import _threads, datasets, diagnostics, distributed, metrics, plots  # noqa: F401
 from ._model import load
 from .classifier import ESNClassifier
 from .drivers import ES2N, GRU, MRNN, RNN, EulerSN
@@ -16,6 +16,7 @@ from .features import (
     SquaredStates,
     StandardStates,
 )
+from .forecast import Forecaster
 from .initializers import (
     block_diagonal,
     cycle_jumps,
@@ -53,6 +54,7 @@ __all__ = [
     "ESNSearch",
     "EulerSN",
     "ExtendedStates",
+    "Forecaster",
     "FormatError",
     "GRNReadout",
     "GRNRegressor",
@@ -71,6 +73,7 @@ __all__ = [
     "datasets",
     "delay_line",
     "diagnostics",
+    "distributed",
     "load",
     "metrics",
     "nvar",

@@ -24,10 +24,12 @@ class Parameters:
     """Base of every dataclass that only stores its arguments. C++ checks their values."""
 
     __dataclass_fields__: ClassVar[dict[str, dataclasses.Field[Any]]]
+    _kind: ClassVar[str]  #: The class that C++ knows, which a user's class may derive from.
 
     def __init_subclass__(cls) -> None:
         if cls.__module__.startswith("echogate."):
             KINDS[cls.__name__] = cls
+            cls._kind = cls.__name__
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """The arguments by name; with `deep`, nested ones too, such as `reservoir__radius`."""
@@ -65,7 +67,7 @@ class Parameters:
     def _options(self) -> Record:
         """The arguments as C++ reads them. A field's "encode" metadata converts it specially."""
         options = {}
-        for name, encode in _encoders(_own_class(type(self))):
+        for name, encode in _encoders(self._kind):
             try:
                 options[name] = encode(getattr(self, name))
             except (TypeError, ValueError) as error:
@@ -85,14 +87,9 @@ class Parameters:
 
 
 @functools.cache
-def _own_class(cls: type[Parameters]) -> type[Parameters]:
-    """The class that C++ knows, which a user's class may derive from."""
-    return next(base for base in cls.__mro__ if KINDS.get(base.__name__) is base)
-
-
-@functools.cache
-def _encoders(cls: type[Parameters]) -> list[tuple[str, Callable[[Any], Any]]]:
-    return [(field.name, field.metadata.get("encode", to_record)) for field in dataclasses.fields(cls)]
+def _encoders(kind: str) -> list[tuple[str, Callable[[Any], Any]]]:
+    fields = dataclasses.fields(KINDS[kind])
+    return [(field.name, field.metadata.get("encode", to_record)) for field in fields]
 
 
 def _with_param(owner: Any, name: str, key: str, value: Any) -> Any:
@@ -109,7 +106,7 @@ def to_record(value: Any) -> Any:
     if value is None or type(value) in (str, int, float, bool):
         return value
     if isinstance(value, Parameters):
-        return {"kind": _own_class(type(value)).__name__, **value._options()}
+        return {"kind": value._kind, **value._options()}
     if isinstance(value, np.ndarray | np.generic):
         return value.tolist()
     if isinstance(value, list | tuple | range):

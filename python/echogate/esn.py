@@ -270,8 +270,9 @@ def training_data(
     X: Any, y: Any, sample_weight: Any, context: Any, known: Record | None = None
 ) -> tuple[tuple[Any, ...], bool]:
     """The data as C++ takes it, and whether it came as many series. `known` describes a fit."""
-    inputs = as_batch(X, "X", known and known["input_names"])
-    targets = None if y is None else as_batch(y, "y", known and known["output_names"], inputs.many)
+    names = known or {}
+    inputs = as_batch(X, "X", names.get("input_names"))
+    targets = None if y is None else as_batch(y, "y", names.get("output_names"), inputs.many)
     weights = (
         None if sample_weight is None else as_batch(sample_weight, "sample_weight", (), inputs.many)
     )
@@ -290,7 +291,11 @@ def training_data(
 def _changed_options(old: Record, new: Record) -> list[str]:
     """Those that a fit in progress would ignore."""
     free = ("n_threads", "random_state")
-    return [name for name in new if name not in free and fingerprint(old[name]) != fingerprint(new[name])]
+    return [
+        name
+        for name in new
+        if name not in free and fingerprint(old[name]) != fingerprint(new[name])
+    ]
 
 
 def _start(form: Record, initial_state: Any, context: Any) -> tuple[Array | None, Array | None]:

@@ -83,3 +83,70 @@ def valid_time(
     close = np.linalg.norm(truth - predicted, axis=1) <= limit
     failures = np.flatnonzero(~close & ~np.isnan(truth).any(axis=1))
     return float(dt * (failures[0] if failures.size else len(truth)))
+
+
+def mean_of_known(values: Array, axis: int) -> Array:
+    """The mean of what is not NaN along an axis; NaN where nothing is."""
+    counts = np.count_nonzero(~np.isnan(values), axis=axis)
+    return np.asarray(np.nansum(values, axis=axis) / np.where(counts > 0, counts, np.nan))
+
+
+def naive_error(history: Any, season_length: int = 1) -> float:
+    """The mean absolute change over a season, or over one step if the history is no longer."""
+    if season_length < 1:
+        raise ValueError(f"season_length must be at least 1, got {season_length}")
+    values = as_floats(history, "history").astype(np.float64, copy=False)
+    if values.ndim == 0 or values.size != len(values):
+        raise ValueError(f"history must be one series or a list of them, got shape {values.shape}")
+    lag = season_length if len(values) > season_length else 1
+    return float(mean_of_known(np.abs(values[lag:] - values[:-lag]).ravel(), axis=0))
+
+
+def mase_by_series(y_true: Any, y_pred: Any, histories: Any, season_length: int = 1) -> Array:
+    """The MASE of each row of `(series, steps)`; NaN where its history has no naive error."""
+    truth, predicted = _paired(y_true, y_pred)
+    if len(histories) != len(truth):
+        raise ValueError(
+            f"y_true has {len(truth)} series, but there are {len(histories)} histories"
+        )
+    scales = np.array([naive_error(history, season_length) for history in histories])
+    errors = np.where(np.isnan(predicted), np.inf, np.abs(truth - predicted))
+    known = np.where(np.isnan(truth), np.nan, errors)
+    return mean_of_known(known, axis=1) / np.where(scales > 0, scales, np.nan)
+
+
+def mase(y_true: Any, y_pred: Any, history: Any, season_length: int = 1) -> float:
+    """The mean absolute error over that of the seasonal naive forecast within `history`.
+
+    For many series, pass a row for each and a list of histories; their scores are averaged.
+    """
+    if np.ndim(y_true) == 1:
+        truth, predicted = _paired(y_true, y_pred)
+        y_true, y_pred, history = truth.T, predicted.T, [history]
+    scores = mase_by_series(y_true, y_pred, history, season_length)
+    if np.isnan(scores).any():
+        raise ValueError(
+            f"series {np.isnan(scores).argmax()} has no MASE: it has no true value, or its "
+            "history never changes from one season to the next"
+        )
+    return float(scores.mean())
+
+
+def _known_values(y_true: Any, y_pred: Any) -> tuple[Array, Array]:
+    """Like `_known`, value by value."""
+    truth, predicted = _paired(y_true, y_pred)
+    return _known(truth.ravel(), predicted.ravel())
+
+
+def smape(y_true: Any, y_pred: Any) -> float:
+    """The mean of `200 |error| / (|true| + |predicted|)`, in which 0 / 0 is no error."""
+    truth, predicted = _known_values(y_true, y_pred)
+    sizes = np.abs(truth) + np.abs(predicted)
+    return float(200 * np.mean(np.abs(truth - predicted) / np.where(sizes == 0, 1, sizes)))
+
+
+def coverage(y_true: Any, lower: Any, upper: Any) -> float:
+    """The share of the true values that lie within their interval, ends included."""
+    truth, low = _known_values(y_true, lower)
+    _, high = _known_values(y_true, upper)
+    return float(np.mean((low <= truth) & (truth <= high)))

@@ -40,7 +40,8 @@ ECHOGATE_KERNEL void update_rows(const RowUpdate update, double* rows, double* s
     const Values l = packet_at<size>(left + col);
     const Values r = packet_at<size>(right + col);
     ECHOGATE_UNROLL
-    for (int k = 0; k < Rows; ++k) overlaps[k] += (packet_at<size>(rows + (k * width) + col) - (old_shares[k] * l)) * r;
+    for (int k = 0; k < Rows; ++k)
+      overlaps[k] += (packet_at<size>(rows + (k * width) + col) - (old_shares[k] * l)) * r;
   }
   ECHOGATE_UNROLL
   for (int k = 0; k < Rows; ++k) {
@@ -117,11 +118,13 @@ RidgePath::RidgePath(const LeastSquares& problem) {
     row[k + 1] = 1;
     row.tail(width - size).setZero();
 
-    const RowUpdate update{(k + 1) / 8 * 8, width, left.data(), row.data(), right.tau, k + 1, products.data()};
+    const RowUpdate update{(k + 1) / 8 * 8, width, left.data(),    row.data(),
+                           right.tau,       k + 1, products.data()};
     update_rows<1>(update, &rows(k + 1, 0), &shares[k + 1]);
     products.setZero();  // the next reflector's head is no part of its tail
     const Index groups = (size - k - 2) / 4;
-    for (Index below = k + 2; below < size - (4 * groups); ++below) update_rows<1>(update, &rows(below, 0), &shares[below]);
+    for (Index below = k + 2; below < size - (4 * groups); ++below)
+      update_rows<1>(update, &rows(below, 0), &shares[below]);
     for (Index group = 0; group < groups; ++group) {
       // Sweeps alternate in direction, so that each starts on the rows still in the cache.
       const Index top = size - (4 * (k % 2 == 0 ? groups - group : group + 1));

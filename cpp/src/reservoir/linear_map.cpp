@@ -61,8 +61,8 @@ std::array<Index, slice_height> read_columns(const Column* columns) {
 
 /// Adds one slice's product to its `rows` of `out`. In one lane, a vector holds the eight rows.
 template <class T, class Column>
-void add_slice(std::integral_constant<int, 1> /*lanes*/, const Column* columns, const T* values, Index entries,
-               const int* rows, T* out, const T* in) {
+void add_slice(std::integral_constant<int, 1> /*lanes*/, const Column* columns, const T* values,
+               Index entries, const int* rows, T* out, const T* in) {
   constexpr int width = std::min<int>(packet_size<T>, slice_height);
   std::array<Packet<T, width>, slice_height / width> sums;
   ECHOGATE_UNROLL
@@ -79,14 +79,16 @@ void add_slice(std::integral_constant<int, 1> /*lanes*/, const Column* columns, 
   }
   std::array<T, slice_height> results;
   ECHOGATE_UNROLL
-  for (Index first = 0; first < slice_height; first += width) packet_at<width>(&results[first]) = sums[first / width];
+  for (Index first = 0; first < slice_height; first += width)
+    packet_at<width>(&results[first]) = sums[first / width];
   for (Index row = 0; row < slice_height && rows[row] >= 0; ++row) out[rows[row]] += results[row];
 }
 
-/// In all lanes, a vector holds one row's lanes, and as many rows run at once as fill eight registers.
+/// In all lanes, a vector holds one row's lanes, and as many rows run at once as fill eight
+/// registers.
 template <int Lanes, class T, class Column>
-void add_slice(std::integral_constant<int, Lanes> /*lanes*/, const Column* columns, const T* values, Index entries,
-               const int* rows, T* out, const T* in) {
+void add_slice(std::integral_constant<int, Lanes> /*lanes*/, const Column* columns, const T* values,
+               Index entries, const int* rows, T* out, const T* in) {
   constexpr Index height = slice_height / divide_up(Lanes, packet_size<T>);
   ECHOGATE_UNROLL
   for (Index first = 0; first < slice_height; first += height) {
@@ -97,7 +99,8 @@ void add_slice(std::integral_constant<int, Lanes> /*lanes*/, const Column* colum
       const auto indices = read_columns(columns + entry);
       ECHOGATE_UNROLL
       for (Index row = 0; row < height; ++row) {
-        sums[row] += values[entry + first + row] * packet_at<Lanes>(in + (indices[first + row] * Lanes));
+        sums[row] +=
+            values[entry + first + row] * packet_at<Lanes>(in + (indices[first + row] * Lanes));
       }
     }
     ECHOGATE_UNROLL

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 from numpy.typing import NDArray
 
 from ._esn import *  # noqa: F403
+from ._forecast import *  # noqa: F403
 from ._nn import *  # noqa: F403
 
 class CSR(NamedTuple):

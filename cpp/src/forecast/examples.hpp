@@ -1,0 +1,23 @@
+#pragma once
+
+#include "echogate/forecast/panel.hpp"
+#include "member.hpp"
+
+namespace echogate { inline namespace ECHOGATE_ABI {
+
+/// Past origins of a panel, and what followed them.
+///
+/// They are the latest ones of each series, and more of them where the series are few. Beyond a
+/// fixed number they are a seeded sample, so that the cost of learning is bounded. Matrices have a
+/// row for each origin and a column for each step ahead, in units of the origin's scale.
+struct Examples {
+  Cases cases;
+  std::vector<Index> ends;  ///< How many rows of its series lie before each origin.
+  Matrix targets;           ///< The distance from the base path; NaN where there is none to learn.
+  Matrix weights;           ///< What makes an absolute error one of the seasonal naive forecast's.
+  Matrix spreads;           ///< NaN where the target is too old to calibrate intervals on.
+
+  Examples(const Panel& panel, Index horizon, Index season_length, Random random);
+};
+
+}}

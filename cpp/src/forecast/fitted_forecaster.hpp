@@ -1,0 +1,45 @@
+#pragma once
+
+#include "echogate/core/scaler.hpp"
+#include "echogate/forecast/forecast.hpp"
+#include "echogate/forecast/panel.hpp"
+#include "member.hpp"
+
+namespace echogate { inline namespace ECHOGATE_ABI {
+
+/// All that a Forecaster has learned. It stays where it was made, since `panel` views `history`.
+struct FittedForecaster {
+  ForecasterOptions options;
+  Index season_length = 1;
+  Scaler static_scaler;
+  std::vector<Member> members;
+
+  /// From the first member's features to what the members leave, in units of `network_scale`.
+  FittedReadout network;
+  Vector network_scale;
+
+  Calibration calibration;
+  History history;
+  Panel panel;
+  Value labels;  ///< What Python adds to a file: dates and column names. Kept, but not used.
+
+  FittedForecaster() = default;
+  FittedForecaster(const FittedForecaster&) = delete;
+  FittedForecaster& operator=(const FittedForecaster&) = delete;
+
+  /// The static covariates as the members see them.
+  Matrix standardized(Matrix statics) const;
+
+  /// What the network adds to the members' mean. `table` is the first member's, and `statics` are
+  /// standardised.
+  Matrix network_outputs(const Matrix& table, const Cases& cases, const Matrix& statics) const;
+};
+
+/// Draws the members of a model that has its options, season and scaler, and fits its readouts and
+/// calibration to a checked panel.
+void train(FittedForecaster& model, const Panel& panel);
+
+/// `panel` and `future` are checked, and of the kind that the model was fitted on.
+Forecast continue_series(const FittedForecaster& model, const Panel& panel, const Batch& future);
+
+}}

@@ -1,0 +1,112 @@
+#include "member.hpp"
+
+#include "echogate/core/memory.hpp"
+#include "echogate/core/parallel.hpp"
+#include "echogate/core/product.hpp"
+#include "echogate/reservoir/runner.hpp"
+
+namespace echogate { inline namespace ECHOGATE_ABI {
+namespace {
+
+constexpr Index linear_terms = 1 + decltype(Shape::leanings)::SizeAtCompileTime;
+constexpr Index summaries = 5;
+constexpr Index varying_inputs = 2;
+
+/// Inputs that stay the same through a window drive the reservoir this much less.
+constexpr double constant_input_scale = 0.4;
+
+Index input_count(Index statics) { return varying_inputs + summaries + statics; }
+
+bool has_reservoir(const ForecasterOptions& options) {
+  return options.res_size != std::vector<Index>{0};
+}
+
+}  // namespace
+
+void for_each_block(Index rows, double work_per_row,
+                    const std::function<void(Index, Index)>& task) {
+  parallel_for(divide_up(rows, block_rows), work_per_row * rows, [&](Index block) {
+    task(block * block_rows, std::min(block_rows, rows - (block * block_rows)));
+  });
+}
+
+Member::Member(const ForecasterOptions& options, Index statics, Index index,
+               Reservoir::Weights layers)
+    : feature_count_(feature_count(options, statics)), mirrors_(index % 2 == 1) {
+  if (has_reservoir(options)) reservoir_.emplace(options, input_count(statics), std::move(layers));
+}
+
+Reservoir::Weights Member::draw(const ForecasterOptions& options, Index statics, Random random) {
+  if (!has_reservoir(options)) return {};
+  return Reservoir::draw(options, input_count(statics), random);
+}
+
+Index Member::feature_count(const ForecasterOptions& options, Index statics) {
+  return linear_terms + summaries + statics +
+         (has_reservoir(options) ? Layout(options, input_count(statics)).features.count : 0);
+}
+
+Reservoir::Weights Member::layers() const {
+  return reservoir_ ? reservoir_->weights() : Reservoir::Weights();
+}
+
+Matrix Member::table(const Cases& cases, const Matrix& statics) const {
+  Matrix rows = large_matrix(cases.size(), columns().padded(), "the forecaster's features");
+  const double work = reservoir_ ? Shape::steps * reservoir_->step_work() : 100;
+  for_each_block(cases.size(), work, [&](Index first, Index count) {
+    rows.middleRows(first, count).setZero();
+    fill(rows.block(first, 1, count, feature_count_), cases, first, statics);
+  });
+  return rows;
+}
+
+void Member::fill(MatrixRef<double> features, const Cases& cases, Index first,
+                  const Matrix& statics) const {
+  const Index constants = summaries + statics.cols();
+  Matrix drives(features.rows() * Shape::steps, input_count(statics.cols()));
+  std::vector<Piece> pieces;
+  for (Index row = 0; row < features.rows(); ++row) {
+    const Shape& shape = cases.shapes[first + row];
+    const double flip = sign(shape);
+    double* next = &features(row, 0);
+    *next++ = 1;
+    for (const double term : shape.leanings) *next++ = flip * term;
+    for (const double term : shape.trend) *next++ = flip * term;
+    for (const double term : shape.character) *next++ = term;
+    for (Index col = 0; col < statics.cols(); ++col) {
+      *next++ = statics(cases.series[first + row], col);
+    }
+    auto drive = drives.middleRows(row * Shape::steps, Shape::steps);
+    for (Index step = 0; step < Shape::steps; ++step) {
+      drive(step, 0) = flip * shape.changes[step];
+      drive(step, 1) = flip * shape.distances[step];
+      std::copy_n(&features(row, linear_terms), constants, &drive(step, varying_inputs));
+    }
+    pieces.push_back({drive, row});
+  }
+
+  if (reservoir_) {
+    // Together, any number of static covariates drive it as much as one.
+    Scaler scaler = Scaler::identity(drives.cols());
+    scaler.scale.tail(constants) /= constant_input_scale;
+    scaler.scale.tail(statics.cols()) *= std::sqrt(statics.cols());
+    Destination states{&features(0, linear_terms + constants), features.outerStride()};
+    states.rows_kept = RowsKept::last;
+    run(*reservoir_, scaler, pieces, states, {0, false});
+  }
+  // Turning the features back is the same as turning the target over, and the output back.
+  for (Index row = 0; row < features.rows(); ++row) {
+    features.row(row) *= sign(cases.shapes[first + row]);
+  }
+}
+
+Matrix Member::outputs(const Matrix& table) const {
+  Matrix result(table.rows(), weights.cols());
+  for_each_block(table.rows(), weights.size(), [&](Index first, Index count) {
+    multiply<double>(result.middleRows(first, count), table.block(first, 1, count, feature_count_),
+                     weights);
+  });
+  return result;
+}
+
+}}

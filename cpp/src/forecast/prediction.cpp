@@ -1,0 +1,88 @@
+#include "echogate/core/memory.hpp"
+#include "echogate/core/parallel.hpp"
+#include "echogate/core/product.hpp"
+#include "fitted_forecaster.hpp"
+
+namespace echogate { inline namespace ECHOGATE_ABI {
+namespace {
+
+Matrix learned_distances(const FittedForecaster& model, const Cases& cases, const Matrix& statics) {
+  Matrix sum = Matrix::Zero(cases.size(), model.options.horizon);
+  for (const Member& member : model.members) {
+    const Matrix table = member.table(cases, statics);
+    sum += member.outputs(table) / size_of(model.members);
+    if (&member == model.members.data() && model.network.head) {
+      sum += model.network_outputs(table, cases, statics);
+    }
+  }
+  return sum;
+}
+
+}  // namespace
+
+Matrix FittedForecaster::standardized(Matrix statics) const {
+  constexpr double limit = 4;  // so that a rare category does not drown the other inputs
+  for (Index row = 0; row < statics.rows(); ++row) {
+    for (Index col = 0; col < statics.cols(); ++col) {
+      statics(row, col) = std::clamp(static_scaler.apply(statics(row, col), col), -limit, limit);
+    }
+  }
+  return statics;
+}
+
+Matrix FittedForecaster::network_outputs(const Matrix& table, const Cases& cases,
+                                         const Matrix& statics) const {
+  const Matrix projection = network.linear.weights.transpose();
+  Matrix outputs(table.rows(), options.horizon);
+  for_each_block(table.rows(), 10.0 * projection.size(), [&](Index first, Index count) {
+    Matrix projected = network.linear.intercept.transpose().replicate(count, 1);
+    multiply<double>(projected, table.block(first, 1, count, projection.rows()), projection,
+                     Update::add);
+    const Head::Evaluator evaluate = network.head->evaluator();
+    for (Index row = first; row < first + count; ++row) {
+      const double* context = statics.cols() > 0 ? &statics(cases.series[row], 0) : nullptr;
+      evaluate(projected.middleRows(row - first, 1), context, outputs.middleRows(row, 1));
+      flat(outputs.row(row)) *= flat(network_scale);
+    }
+  });
+  return outputs;
+}
+
+Forecast continue_series(const FittedForecaster& model, const Panel& panel, const Batch& future) {
+  const Index horizon = model.options.horizon;
+  const Matrix statics = model.standardized(panel.statics);
+  Forecast forecast{large_matrix(panel.size(), horizon, "the forecast"),
+                    large_matrix(panel.size(), horizon, "the forecast"), Vector(panel.size()),
+                    model.calibration};
+  for_each_block(panel.size(), 1e5, [&](Index first, Index count) {
+    std::vector<Origin> origins;
+    Cases cases;
+    for (Index index = first; index < first + count; ++index) {
+      check_interrupt();
+      origins.emplace_back(
+          panel.series[index], future.empty() ? SeriesView() : panel.covariates[index],
+          future.empty() ? SeriesView() : future[index], horizon, model.season_length);
+      cases.shapes.push_back(origins.back().shape);
+      cases.series.push_back(index);
+    }
+    const Matrix distances = learned_distances(model, cases, statics);
+    for (Index row = 0; row < count; ++row) {
+      const Origin& origin = origins[row];
+      const Index index = first + row;
+      forecast.floor[index] = model.options.nonnegative && origin.nonnegative ? 0 : -unbounded;
+      for (Index step = 0; step < horizon; ++step) {
+        const Index readout = std::min(step + origin.steps_unseen, horizon - 1);
+        const double mean =
+            origin.base[step] + (origin.flat ? 0 : origin.scale[step] * distances(row, readout));
+        if (!std::isfinite(mean) || !std::isfinite(origin.spread[step])) {
+          fail<NumericalError>("the forecast of ", panel.label(index), " has overflowed");
+        }
+        forecast.mean(index, step) = std::max(mean, forecast.floor[index]);
+        forecast.spread(index, step) = origin.spread[step];
+      }
+    }
+  });
+  return forecast;
+}
+
+}}

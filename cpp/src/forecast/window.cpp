@@ -1,0 +1,60 @@
+#include "window.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace echogate { inline namespace ECHOGATE_ABI {
+namespace {
+
+/// The limits lie this many times the range of the ordinary values beyond them.
+constexpr double outlier_distance = 50;
+
+/// All but the 2% at each end are ordinary. If they are all equal, pulses are what the series is
+/// about, and there are no limits.
+void find_limits(Window& window) {
+  std::vector<double> seen;
+  seen.reserve(window.values.size());
+  for (const double value : window.values) {
+    if (!std::isnan(value)) seen.push_back(value);
+  }
+  if (seen.size() < 12) return;
+  const auto low = seen.begin() + 1 + (size_of(seen) / 50);
+  const auto high = seen.end() - 2 - (size_of(seen) / 50);
+  std::partial_sort(seen.begin(), low + 1, seen.end());
+  std::partial_sort(seen.rbegin(), std::make_reverse_iterator(high),
+                    std::make_reverse_iterator(low + 1), std::greater());
+  if (*low == *high) return;
+  window.lowest = *low - (outlier_distance * (*high - *low));
+  window.highest = *high + (outlier_distance * (*high - *low));
+}
+
+}  // namespace
+
+Values filled(Values values) {
+  Index previous = -1;
+  for (Index step = 0; step < values.size(); ++step) {
+    if (std::isnan(values[step])) continue;
+    for (Index between = previous + 1; between < step; ++between) {
+      const double from = values[previous < 0 ? step : previous];
+      const double share = static_cast<double>(between - previous) / (step - previous);
+      values[between] = from + (share * (values[step] - from));
+    }
+    previous = step;
+  }
+  values.tail(values.size() - previous - 1).setConstant(previous < 0 ? 0 : values[previous]);
+  return values;
+}
+
+Window::Window(const SeriesView& series, Index col, Index first, Index count) : values(count) {
+  for (Index step = 0; step < count; ++step) values[step] = series(first + step, col);
+  find_limits(*this);
+  double largest = 0;
+  for (double& value : values) {
+    if (value < lowest || value > highest) value = gap;
+    if (std::abs(value) > largest) largest = std::abs(value);
+  }
+  if (largest > 0) unit = std::ldexp(1.0, std::ilogb(largest));  // a power of two divides exactly
+  values /= unit;
+}
+
+}}

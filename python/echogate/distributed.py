@@ -1,0 +1,226 @@
+"""Fits on a Dask cluster (the `dask` extra). See docs/distributed.md.
+
+Each function takes a `client`, or uses Dask's current scheduler. Data goes into the task graph,
+and is never scattered, so that the work of a lost worker can be done again.
+"""
+
+from __future__ import annotations
+
+import copy
+import operator
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from . import _core
+from ._extras import import_extra
+from ._parameters import Record
+from .esn import ESN, training_data
+from .forecast import Forecaster
+from .readouts import StandardRidge
+from .search import ESNSearch
+
+__all__ = ["fit_by_group", "fit_esn", "fit_search"]
+
+
+def fit_esn(
+    esn: ESN, X: Any, y: Any = None, *, sample_weight: Any = None, client: Any = None
+) -> ESN:
+    """Fit `esn` as on all the partitions' series together, and return it.
+
+    `X`, `y` and `sample_weight` are lists of partitions, Dask bags of series, or Dask arrays
+    `(series, steps, features)`. A partition is a series or a list of them, or a delayed object or
+    future that gives one. Each is read twice: for its scaling, then for its ridge summary.
+    """
+    if not isinstance(esn.readout, StandardRidge):
+        raise ValueError(f"only StandardRidge can be fitted in parts, not {esn.readout!r}")
+    inputs = _partitions(X, "X")
+    others = [
+        [None] * len(inputs) if data is None else _partitions(data, name, len(inputs))
+        for name, data in (("y", y), ("sample_weight", sample_weight))
+    ]
+    parts = list(zip(inputs, *others, strict=True))
+    options = esn._options()
+    blank = _constant(replace(esn, random_state=options["random_state"]))
+    if len(parts) == 1:  # it may be one series, which a local fit treats specially
+        return esn._adopt(_compute(_task(_fit_whole, blank, *parts[0]), client)._native, options)
+
+    schema = _task(_first_schema, [_task(_schema, *part) for part in parts])
+    summaries = [_task(_summarize, blank, schema, index, *part) for index, part in enumerate(parts)]
+    prepared = _task(_prepare, blank, summaries, schema)
+    starts = _task(_first_series, summaries)
+    models = [
+        _task(_accumulate, prepared, schema, _task(operator.getitem, starts, index), *part)
+        for index, part in enumerate(parts)
+    ]
+    while len(models) > 1:  # a fixed tree, so that the result does not depend on the timing
+        models = [_task(_merge, *models[k : k + 2]) for k in range(0, len(models), 2)]
+    return esn._adopt(_compute(_task(_solve, models[0]), client)._native, options)
+
+
+def fit_by_group(
+    forecaster: Forecaster,
+    data: Any,
+    by: str | None = None,
+    *,
+    client: Any = None,
+    **fit_options: Any,
+) -> dict[Any, Forecaster]:
+    """Fit a copy of `forecaster` to each group of series, and return them by group.
+
+    `data` is a long table, pandas', Polars' or Dask's, whose column `by` names the groups; or a
+    dict from each group to its series, or to a delayed object or future that gives them.
+    `fit_options` go to every `fit`.
+    """
+    settings = _constant((replace(forecaster), fit_options))
+    if isinstance(data, Mapping):
+        tasks = [_task(_fit_group, settings, _constant(key), _constant(data[key])) for key in data]
+    elif by is None or by not in getattr(data, "columns", ()):
+        raise ValueError(f"data must be a dict of groups, or a table with the column by={by!r}")
+    elif hasattr(data, "to_delayed"):
+        tasks = [_task(_fit_groups, settings, part, by) for part in data.shuffle(by).to_delayed()]
+    else:
+        tasks = [
+            _task(_fit_group, settings, _constant(key), _constant(rows))
+            for key, rows in _groups(data if hasattr(data, "iloc") else data.to_pandas(), by)
+        ]
+    return {key: model for fitted in _compute(tasks, client) for key, model in fitted.items()}
+
+
+def fit_search(search: ESNSearch, X: Any, y: Any = None, *, client: Any = None) -> ESNSearch:
+    """Fit `search` with each batch of `search.batch_size` trials run side by side; return it."""
+    if search.batch_size < 2:
+        raise ValueError("set the search's batch_size to how many trials should run at once")
+
+    def map_trials(function: Any, candidates: Iterable[Record]) -> Any:
+        shared = _constant(function)
+        return _compute([_task(_call, shared, _constant(item)) for item in candidates], client)
+
+    return search.fit(X, y, map_trials=map_trials)
+
+
+def _dask() -> Any:
+    return import_extra("dask", "dask")
+
+
+def _task(function: Any, *arguments: Any) -> Any:
+    return _dask().delayed(function, pure=False)(*arguments)
+
+
+def _constant(value: Any) -> Any:
+    """One node of the graph, whose inside Dask neither hashes nor rebuilds."""
+    if _dask().is_dask_collection(value) or type(value).__name__ == "Future":
+        return value
+    return _task(_Sealed(value))
+
+
+class _Sealed:
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+    def __call__(self) -> Any:
+        return self.value
+
+
+def _compute(tasks: Any, client: Any) -> Any:
+    return _dask().compute(tasks, scheduler=client)[0]
+
+
+def _call(function: Any, argument: Any) -> Any:
+    return function(argument)
+
+
+def _partitions(data: Any, name: str, count: int | None = None) -> list[Any]:
+    if hasattr(data, "rechunk") and data.ndim == 3:
+        data = list(data.rechunk({1: -1, 2: -1}).to_delayed().ravel())
+    elif hasattr(data, "to_delayed") and not hasattr(data, "ndim"):  # a bag
+        data = [_task(list, part) for part in data.to_delayed(optimize_graph=False)]
+    if not isinstance(data, list | tuple) or not data:
+        raise ValueError(
+            f"{name} must be a list of partitions, a Dask bag of series or a 3-D Dask array: "
+            "a series cannot be split between workers"
+        )
+    if count not in (None, len(data)):
+        raise ValueError(f"X has {count} partitions, but {name} has {len(data)}")
+    return [_constant(part) for part in data]
+
+
+# What the workers run. Models travel as ESNs, which carry their Python callables with them.
+
+
+def _is_empty(X: Any) -> bool:
+    return (isinstance(X, list | tuple) or getattr(X, "ndim", 0) == 3) and len(X) == 0
+
+
+def _fit_whole(esn: ESN, X: Any, y: Any, weights: Any) -> ESN:
+    return copy.copy(esn).fit(X, y, sample_weight=weights)
+
+
+def _schema(X: Any, y: Any, weights: Any) -> Record | None:
+    return None if _is_empty(X) else training_data(X, y, weights, None)[0][-1]
+
+
+def _first_schema(schemas: list[Record | None]) -> Record:
+    """The columns of the first partition, by which those of the others are matched."""
+    if not any(schemas):
+        raise ValueError("X is empty: it holds no series")
+    return next(schema for schema in schemas if schema)
+
+
+def _summarize(esn: ESN, schema: Record, index: int, X: Any, y: Any, weights: Any) -> Record | None:
+    if _is_empty(X):
+        return None
+    try:
+        return _core.summarize_part(esn._options(), training_data(X, y, weights, None, schema)[0])
+    except ValueError as error:
+        raise ValueError(f"partition {index}: {error}") from None
+
+
+def _first_series(summaries: list[Record | None]) -> list[int]:
+    starts = [0]
+    for summary in summaries:
+        starts.append(starts[-1] + (summary["series"] if summary else 0))
+    return starts
+
+
+def _holding(esn: ESN, native: Any) -> ESN:
+    return copy.copy(esn)._adopt(native, esn._options())
+
+
+def _prepare(esn: ESN, summaries: list[Record | None], schema: Record) -> ESN:
+    return _holding(esn, _core.prepare_parts(esn._options(), [*filter(None, summaries)], schema))
+
+
+def _accumulate(esn: ESN, schema: Record, first: int, X: Any, y: Any, weights: Any) -> ESN | None:
+    if _is_empty(X):
+        return None
+    data, _ = training_data(X, y, weights, None, schema)
+    return _holding(esn, _core.accumulate_part(esn._native, data, first))
+
+
+def _merge(earlier: ESN | None, later: ESN | None = None) -> ESN | None:
+    if earlier is None or later is None:
+        return earlier or later
+    return _holding(earlier, _core.merge_parts(earlier._native, later._native))
+
+
+def _solve(esn: ESN) -> ESN:
+    return _holding(esn, _core.solve_parts(esn._native))
+
+
+def _groups(table: Any, by: str) -> list[tuple[Any, Any]]:
+    if table[by].isna().any():
+        raise ValueError(f"some rows have no {by!r}, so their series would be in no group")
+    return [(key, rows.drop(columns=by)) for key, rows in table.groupby(by, observed=True)]
+
+
+def _fit_group(settings: tuple[Forecaster, Record], key: Any, data: Any) -> dict[Any, Forecaster]:
+    forecaster, fit_options = settings
+    try:
+        return {key: copy.copy(forecaster).fit(data, **fit_options)}
+    except ValueError as error:
+        raise ValueError(f"group {key!r}: {error}") from None
+
+
+def _fit_groups(settings: tuple[Forecaster, Record], table: Any, by: str) -> dict[Any, Forecaster]:
+    return {key: _fit_group(settings, key, rows)[key] for key, rows in _groups(table, by)}

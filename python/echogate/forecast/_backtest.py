@@ -1,0 +1,155 @@
+"""Forecasts from past origins, scored beside the seasonal naive forecast."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from statistics import NormalDist
+from typing import Any
+
+import numpy as np
+
+from .. import metrics
+from .._arrays import Array
+from .._extras import import_extra
+from ._panel import Panel
+from ._result import percent
+
+
+@dataclass(frozen=True)
+class Scores:
+    """`mase` is a mean over series; `smape`, in percent, and `coverage` are over all values."""
+
+    mase: float
+    smape: float
+    coverage: dict[float, float]
+    mase_by_series: Array  #: NaN for a series that has none.
+
+
+@dataclass(frozen=True, repr=False)
+class Backtest(Scores):
+    """A forecaster's scores, with those of the seasonal naive forecast in `naive`.
+
+    `unscored` lists the series that have no MASE: at every origin they were too short, or their
+    seasonal naive error was zero.
+    """
+
+    naive: Scores
+    ids: list[Any]
+    unscored: list[Any]
+
+    def _table(self) -> dict[str, dict[str, float]]:
+        return {
+            name: {"MASE": scores.mase, "sMAPE": scores.smape}
+            | {f"coverage_{percent(level)}": share for level, share in scores.coverage.items()}
+            for name, scores in (("forecaster", self), ("seasonal naive", self.naive))
+        }
+
+    def to_frame(self) -> Any:
+        """The scores as a pandas table, with a row for each of the two forecasts."""
+        return import_extra("pandas", "pandas").DataFrame(self._table()).T
+
+    def __repr__(self) -> str:
+        table = self._table()
+        lines = [" " * 14 + "".join(f"{column:>13}" for column in table["forecaster"])]
+        for name, row in table.items():
+            lines.append(f"{name:14}" + "".join(f"{value:13.3f}" for value in row.values()))
+        if self.unscored:
+            lines.append(
+                f"{len(self.unscored)} of {len(self.ids)} series have no MASE: see unscored"
+            )
+        return "\n".join(lines)
+
+
+class _Tally:
+    """One method's forecasts, as `(origin, series, step)`; NaN where a series was too short."""
+
+    def __init__(self, shape: tuple[int, int, int], levels: list[float]) -> None:
+        self.means = np.full(shape, np.nan)
+        self.bands = {level: np.full((2, *shape), np.nan) for level in levels}
+        self.mase = np.full(shape[:2], np.nan)
+
+    def add(self, place: Any, mean: Array, interval: Callable[[float], Any], mase: Any) -> None:
+        self.means[place], self.mase[place] = mean, mase
+        for level, (lower, upper) in self.bands.items():
+            lower[place], upper[place] = interval(level)
+
+    def scores(self, truth: Array) -> Scores:
+        by_series = metrics.mean_of_known(self.mase, axis=0)
+        return Scores(
+            float(metrics.mean_of_known(by_series, axis=0)),
+            metrics.smape(truth, self.means),
+            {level: metrics.coverage(truth, *band) for level, band in self.bands.items()},
+            by_series,
+        )
+
+
+class _SeasonalNaive:
+    """Repeats each phase's last value. Its bands are those of a seasonal random walk."""
+
+    def __init__(self, histories: list[Array], horizon: int, season_length: int) -> None:
+        self.mean = np.empty((len(histories), horizon))
+        self.spread = np.empty_like(self.mean)
+        for row, history in enumerate(histories):
+            lag = season_length if len(history) > season_length else 1
+            seen = np.flatnonzero(~np.isnan(history))
+            cycle = np.full(lag, history[seen[-1]])
+            cycle[(seen - len(history)) % lag] = history[seen]  # the latest is written last
+            self.mean[row] = np.resize(cycle, horizon)
+            size = np.nan_to_num(metrics.naive_error(history, lag)) * np.sqrt(np.pi / 2)
+            self.spread[row] = size * np.sqrt(1 + np.arange(horizon) // lag)
+
+    def interval(self, level: float) -> tuple[Array, Array]:
+        reach = NormalDist().inv_cdf((1 + level) / 2) * self.spread
+        return self.mean - reach, self.mean + reach
+
+
+def _cut(panel: Panel, back: int, horizon: int) -> tuple[list[int], Panel, Array, Any]:
+    """The series that had a value `back` steps ago: which, their panel then, and what followed."""
+    kept = [k for k, values in enumerate(panel.series) if not np.isnan(values[:-back]).all()]
+    if not kept:
+        raise ValueError(f"no series has a value before its last {back} steps: use fewer windows")
+    truth = np.array([panel.series[k][-back:][:horizon] for k in kept], float)
+    past = future = None
+    if panel.covariates is not None:
+        past = [panel.covariates[k][:-back] for k in kept]
+        future = [panel.covariates[k][-back:][:horizon].copy() for k in kept]
+        for rows, values in zip(future, truth, strict=True):
+            rows[np.isnan(values)] = 0  # these steps are not scored, and their dates may be missing
+    keys = panel.form.identifiers()
+    earlier = Panel(
+        replace(panel.form, ids=[keys[k] for k in kept]),
+        [panel.series[k][:-back] for k in kept],
+        past,
+        None if panel.statics is None else panel.statics[kept],
+    )
+    return kept, earlier, truth, future
+
+
+def run_backtest(
+    fit: Callable[[Panel], Any],
+    panel: Panel,
+    horizon: int,
+    origins: range,
+    refit: bool,
+    levels: list[float],
+    n_threads: int | None,
+) -> Backtest:
+    """`fit` gives a compiled model; `origins` count back from each series' end, earliest first."""
+    shape = (len(origins), len(panel.series), horizon)
+    ours, naive, truths = _Tally(shape, levels), _Tally(shape, levels), np.full(shape, np.nan)
+    model = None
+    for window, back in enumerate(origins):
+        kept, earlier, truth, future = _cut(panel, back, horizon)
+        if refit or model is None:
+            model = fit(earlier)
+        forecast = model.predict_from(earlier.to_native(), future, n_threads)
+        baseline = _SeasonalNaive(earlier.series, horizon, model.season_length())
+        truths[window, kept] = truth
+        for tally, mean, interval in (
+            (ours, forecast.mean(), forecast.interval),
+            (naive, baseline.mean, baseline.interval),
+        ):
+            mase = metrics.mase_by_series(truth, mean, earlier.series, model.season_length())
+            tally.add((window, kept), mean, interval, mase)
+    scores, ids = ours.scores(truths), list(panel.form.identifiers())
+    unscored = [ids[k] for k in np.flatnonzero(np.isnan(scores.mase_by_series))]
+    return Backtest(**vars(scores), naive=naive.scores(truths), ids=ids, unscored=unscored)

@@ -1,0 +1,115 @@
+"""What a Forecaster predicts."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from .._arrays import Array
+from .._extras import import_extra
+from ..plots import new_axes
+from ._panel import Form
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+LEVELS = (0.8, 0.95)
+
+
+def percent(level: float) -> str:
+    return f"{100 * level:g}"
+
+
+def as_levels(levels: float | Sequence[float]) -> list[float]:
+    return [float(level) for level in np.atleast_1d(levels)]
+
+
+@dataclass(frozen=True)
+class FittedHistory:
+    """The ends of the series that a compiled model keeps, without a copy of them all."""
+
+    model: Any
+
+    def __getitem__(self, index: int) -> Array:
+        return np.asarray(self.model.history(index)[:, 0])
+
+
+class Forecast:
+    """Point forecasts and their intervals.
+
+    Arrays are `(horizon,)` for one series, `(horizon, n_series)` for a 2-D array or a wide frame,
+    and `(n_series, horizon)` for a list, a dict or a long table, with series in the order of `ids`.
+
+    Attributes
+    ----------
+    mean
+        The point forecast. It is fitted for the least absolute error, so it leans to the median.
+    """
+
+    def __init__(self, native: Any, form: Form, history: FittedHistory | list[Array]) -> None:
+        self._native, self._form, self._history = native, form, history
+        self._rows: Array = native.mean()
+        self.mean = form.shaped(self._rows)
+
+    def __repr__(self) -> str:
+        return "Forecast({} series, horizon {})".format(*self._rows.shape)
+
+    @property
+    def ids(self) -> list[Any]:
+        """Each series' id, or else its position. Those of a long table are sorted."""
+        return list(self._form.identifiers())
+
+    def interval(self, level: float = 0.8) -> tuple[Array, Array]:
+        """The lower and upper ends of the band that should hold this share of the outcomes."""
+        lower, upper = self._native.interval(level)
+        return self._form.shaped(lower), self._form.shaped(upper)
+
+    def to_frame(self, levels: float | Sequence[float] = LEVELS) -> Any:
+        """A long pandas table: the id, the time, "mean", then "lower_80", "upper_80" and so on."""
+        pandas = import_extra("pandas", "pandas")
+        form, horizon = self._form, self._rows.shape[1]
+        table = {
+            form.columns.id: pandas.Index(form.identifiers(), tupleize_cols=False).repeat(horizon),
+            form.columns.time: form.times(np.arange(1, horizon + 1)),
+            "mean": self._rows.ravel(),
+        }
+        if form.shape == "one":
+            del table[form.columns.id]
+        for level in as_levels(levels):
+            for side, values in zip(("lower", "upper"), self._native.interval(level), strict=True):
+                table[f"{side}_{percent(level)}"] = values.ravel()
+        return pandas.DataFrame(table)
+
+    def plot(
+        self,
+        series: Any = None,
+        levels: float | Sequence[float] = LEVELS,
+        n_history: int = 160,
+        ax: Axes | None = None,
+    ) -> Axes:
+        """One series' last `n_history` values, forecast and bands; by default the first series'."""
+        ids = self._form.identifiers()
+        if series is not None and series not in ids:
+            raise ValueError(f"there is no series {series!r}; the first ids are {ids[:5]}")
+        index = 0 if series is None else ids.index(series)
+        history = self._history[index]
+        history = history[max(0, len(history) - n_history) :]
+        times = self._form.times(np.arange(1 - len(history), self._rows.shape[1] + 1), [index])
+        times = times.to_timestamp() if hasattr(times, "to_timestamp") else times
+        past, future = times[: len(history)], times[len(history) :]
+
+        panel: Axes = new_axes()[0] if ax is None else ax
+        panel.plot(past, history, color="0.25", linewidth=1, label="history")
+        panel.plot(future, self._rows[index], color="C0", linewidth=1.5, label="forecast")
+        for rank, level in enumerate(sorted(as_levels(levels))):
+            lower, upper = (side[index] for side in self._native.interval(level))
+            style: dict[str, Any] = {"color": "C0", "alpha": 0.3 / (rank + 1), "linewidth": 0}
+            panel.fill_between(future, lower, upper, label=f"{percent(level)}%", **style)
+        if self._form.ids is not None:
+            panel.set_ylabel(str(ids[index]))
+        panel.margins(x=0)
+        panel.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=5, frameon=False)
+        return panel
