@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 
 import echogate as eg
 
-CASES = sorted((Path(__file__).parent / "data" / "reference").glob("*.npz"))
+CASES = sorted((Path(__file__).parents[1] / "data" / "reference").glob("*.npz"))
 SECOND_ACTIVATION = {"f2": "half_tanh", "f3": "scaled_atan", "f4": "isru"}
 
 
