@@ -133,7 +133,10 @@ class ESNSearch(Parameters):
             targets = list(as_batch(y, "y", None, batch.many).arrays)
         shapes = [[len(series) for series in part] for part in (inputs, targets)]
         if shapes[0] != shapes[1]:
-            raise ValueError(f"X's series have {shapes[0]} rows, but y's {shapes[1]}")
+            raise ValueError(
+                f"X's series have {shapes[0]} rows, but y's {shapes[1]}; rows are time steps, so "
+                "transpose data laid out features by time"
+            )
         return Validation(base, inputs, targets, self.validation_fraction, self.closed_loop)
 
     def _space(self) -> dict[str, Range]:

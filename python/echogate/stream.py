@@ -79,7 +79,9 @@ class Stream:
 
 def _as_row(data: Any, name: str, names: Sequence[str]) -> Array:
     """A contiguous float64 vector. A dict, a pandas row or a one-row frame is matched by name."""
-    if hasattr(data, "keys") and not hasattr(data, "columns"):
+    if type(data) is np.ndarray and data.ndim == 1:
+        row = as_floats(data, name)
+    elif hasattr(data, "keys") and not hasattr(data, "columns"):
         labels = list(data.keys())
         row = as_floats([data[label] for label in labels] if isinstance(data, dict) else data, name)
         if names and all(isinstance(label, str) for label in labels):

@@ -6,6 +6,8 @@
 
 #include "echogate/core/errors.hpp"
 
+#include "echogate/core/parallel.hpp"
+
 #ifdef _WIN32
 #define NOMINMAX
 #include <windows.h>
@@ -38,6 +40,17 @@ void require_memory(double bytes, std::string_view purpose) {
   if (bytes <= available) return;
   throw MemoryError(join(std::fixed, std::setprecision(0), purpose, " needs ", bytes, " bytes (",
                          bytes / 1e9, " GB), but this machine has ", available / 1e9, " GB"));
+}
+
+Matrix large_zeros(Index rows, Index cols, std::string_view purpose) {
+  constexpr Index task_size = 1 << 20;
+  Matrix matrix = large_matrix(rows, cols, purpose);
+  const Index size = matrix.size();
+  parallel_for(divide_up(size, task_size), static_cast<double>(size) * 4, [&](Index task) {
+    std::fill_n(matrix.data() + (task * task_size), std::min(task_size, size - (task * task_size)),
+                0.0);
+  });
+  return matrix;
 }
 
 void prefer_huge_pages([[maybe_unused]] void* data, [[maybe_unused]] std::size_t bytes) {

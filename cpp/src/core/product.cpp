@@ -85,7 +85,8 @@ ECHOGATE_KERNEL void multiply_tile(const Product<T>& product) {
 /// Covers a strip of columns with tiles of `Rows` rows, and what is left with lower ones.
 template <int Rows, int Packets, int Size, class T>
 void multiply_strip(Product<T> product, Index rows) {
-  for (; rows >= Rows; rows -= Rows) {
+  // Single rows are slow, so the last eight go as 4 + 4, not as 6 + 1 + 1.
+  for (; rows >= Rows && (Rows != 6 || rows != 8); rows -= Rows) {
     multiply_tile<Rows, Packets, Size>(product);
     product.move(Rows, 0);
   }

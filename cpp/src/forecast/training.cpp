@@ -72,8 +72,7 @@ void fit_network(FittedForecaster& model, const GRNReadout& readout, const Matri
                  std::uint64_t seed) {
   const Columns columns{model.members.front().columns().features, errors.cols()};
   model.network_scale = error_sizes(errors);
-  Matrix table = large_matrix(errors.rows(), columns.padded(), "the forecaster's features");
-  table.setZero();
+  Matrix table = large_zeros(errors.rows(), columns.padded(), "the forecaster's features");
   table.leftCols(columns.unknowns()) = features.leftCols(columns.unknowns());
   table.col(0).setOnes();
   // Where there are enough series, folds take whole ones, or the network would be rewarded for

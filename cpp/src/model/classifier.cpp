@@ -136,8 +136,7 @@ ESNClassifier& ESNClassifier::fit(const Batch& sequences, const std::vector<Inde
       options_, inputs,
       Reservoir::draw(options_, inputs, Random(resolve_seed(options_.random_state))));
 
-  Matrix table = large_matrix(count, columns.padded(), "the pooled features");
-  table.setZero();
+  Matrix table = large_zeros(count, columns.padded(), "the pooled features");
   table.middleCols(1, columns.features) = model.transform(sequences);
   Samples samples{columns, table, {}};
   std::vector<Index> seen(columns.targets, 0);

@@ -43,9 +43,7 @@ ECHOGATE_KERNEL void rotate(double* kept, double* row, Index count, double keep,
 LeastSquares::LeastSquares(Columns columns)
     : columns_(columns),
       factor_(
-          large_matrix(columns.padded(), columns.padded(), "the readout's least-squares problem")) {
-  factor_.setZero();
-}
+          large_zeros(columns.padded(), columns.padded(), "the readout's least-squares problem")) {}
 
 LeastSquares::LeastSquares(Columns columns, Matrix factor, double penalty)
     : columns_(columns), factor_(std::move(factor)), penalty_(penalty) {}
@@ -115,13 +113,22 @@ void LeastSquares::raise_penalty_to(double penalty) {
 
 void LeastSquares::solve(LinearModel& model) const {
   const Index unknowns = columns_.unknowns();
-  for (Index row = unknowns - 1; row > 0; --row) {
-    const Index known = unknowns - row - 1;
-    const auto coefficients = factor_.row(row).segment(row + 1, known);
-    const double inverse = 1 / factor_(row, row);
+  // In blocks of rows, whose long sums start on a cache line and do not wait for one another.
+  for (Index line = (unknowns - 1) / 8 * 8; line >= 0; line -= 8) {
+    const Index begin = std::max<Index>(1, line);
+    const Index end = std::min(line + 8, unknowns);
+    const Index known = unknowns - end;
     for (Index target = 0; target < columns_.targets; ++target) {
-      const double explained = coefficients.dot(model.weights.row(target).tail(known));
-      model.weights(target, row - 1) = (factor_(row, unknowns + target) - explained) * inverse;
+      auto weights = model.weights.row(target);
+      for (Index row = begin; row < end; ++row) {
+        weights[row - 1] = factor_(row, unknowns + target) -
+                           factor_.row(row).segment(end, known).dot(weights.tail(known));
+      }
+      for (Index row = end - 1; row >= begin; --row) {
+        double rest = weights[row - 1];
+        for (Index col = end - 1; col > row; --col) rest -= factor_(row, col) * weights[col - 1];
+        weights[row - 1] = rest * (1 / factor_(row, row));
+      }
     }
   }
   for (Index target = 0; target < columns_.targets; ++target) {

@@ -171,8 +171,7 @@ std::optional<LeastSquares> summarize_by_normal_equations(const TrainingSet& dat
       std::tie(shift, diagonal) = sample_moments(samples);
       if (!drowns_rounding(penalty, diagonal * static_cast<double>(data.rows), columns))
         return false;
-      gram = large_matrix(columns.padded(), columns.padded(), "the readout's Gram matrix");
-      gram.setZero();
+      gram = large_zeros(columns.padded(), columns.padded(), "the readout's Gram matrix");
     }
     update_gram(gram, {samples.table, samples.entries, shift}, Update::add);
     return true;

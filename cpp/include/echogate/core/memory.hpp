@@ -22,4 +22,7 @@ MatrixOf<T> large_matrix(Index rows, Index cols, std::string_view purpose) {
   return matrix;
 }
 
+/// The same, filled with zeros on the team's threads, so that it can be interrupted.
+Matrix large_zeros(Index rows, Index cols, std::string_view purpose);
+
 }}
