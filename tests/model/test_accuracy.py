@@ -65,7 +65,9 @@ def test_the_defaults_beat_tuned_peers():
     assert median(protocols.lorenz, default) >= 12
 
 
-@pytest.mark.parametrize(("scale", "shift"), [(1e6, 0), (1e-6, 0), (1, 1e6), (1e150, 0), (1e-150, 0)])
+@pytest.mark.parametrize(
+    ("scale", "shift"), [(1e6, 0), (1e-6, 0), (1, 1e6), (1e150, 0), (1e-150, 0)]
+)
 def test_the_error_does_not_depend_on_the_units(scale, shift):
     laser = protocols.laser()[:4001]
 

@@ -52,7 +52,9 @@ def test_fed_back_columns_are_found_by_name():
     frame = pd.DataFrame(LORENZ, columns=["x", "y", "z"])
     esn = model(**RAW).fit(frame[:300], frame["y"][1:301])
     known = frame[300:316]
-    expected = plain_loop(esn, LORENZ[:301], lambda y, t: known.values[t + 1] * [1, 0, 1] + y * [0, 1, 0], 15)
+    expected = plain_loop(
+        esn, LORENZ[:301], lambda y, t: known.values[t + 1] * [1, 0, 1] + y * [0, 1, 0], 15
+    )
     assert_allclose(esn.generate(15, exogenous=known[["z", "x"]][:15]), expected[:, 0], atol=1e-9)
 
 

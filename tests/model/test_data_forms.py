@@ -21,7 +21,7 @@ class Classifier:
 
     def fit(self, X, y):
         self.model = eg.ESNClassifier(20, random_state=0)
-        self.model.fit(self.cut(X), np.asarray(y)[9::10] > np.median(y))
+        self.model.fit(self.cut(X), np.asarray(y)[9::10] > np.median(np.asarray(y)))
         return self
 
     def predict(self, X):

@@ -53,7 +53,7 @@ BAD_OPTIONS = [
     ({"res_size": 2.5}, "res_size"),
     ({"res_size": [10, 0]}, "res_size"),
     ({"res_size": 0, "states_type": eg.StandardStates()}, "ExtendedStates"),
-    ({"res_size": 0, "noise": 0.1}, "need a reservoir"),
+    ({"res_size": 0, "noise": 0.1}, "noise needs a reservoir"),
     ({"res_size": 0, "reservoir_driver": eg.GRU()}, "reservoir_driver"),
     ({"res_size": 0, "feedback": eg.scaled_rand()}, "feedback"),
     ({"res_size": [5, 5], "reservoir_driver": [eg.RNN()] * 3}, "reservoir_driver"),

@@ -40,8 +40,16 @@ def test_a_seed_repeats_the_search_and_the_estimator_is_untouched():
 
 
 def test_a_space_of_ones_own():
-    space = {"res_size": (2, 60), "reservoir_driver": [eg.GRU(), eg.MRNN()], "noise": (1e-6, 1e-3, "log")}
-    trials = eg.ESNSearch(model(), 8, space=space, random_state=0).fit([X, X[:300]], [y, y[:300]]).trials_
+    space = {
+        "res_size": (2, 60),
+        "reservoir_driver": [eg.GRU(), eg.MRNN()],
+        "noise": (1e-6, 1e-3, "log"),
+    }
+    trials = (
+        eg.ESNSearch(model(), 8, space=space, random_state=0)
+        .fit([X, X[:300]], [y, y[:300]])
+        .trials_
+    )
     for trial in trials[1:]:
         assert trial["res_size"] in range(2, 61)
         assert trial["reservoir_driver"] in space["reservoir_driver"]

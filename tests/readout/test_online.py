@@ -29,7 +29,9 @@ def assert_same_model(first, second, tolerance=1e-7):
 
 
 @pytest.mark.parametrize("readout", READOUTS, ids=str)
-@pytest.mark.parametrize("options", [{}, {"noise": 1e-3, "feedback": eg.scaled_rand(0.01)}], ids=str)
+@pytest.mark.parametrize(
+    "options", [{}, {"noise": 1e-3, "feedback": eg.scaled_rand(0.01)}], ids=str
+)
 def test_parts_of_a_series_equal_the_whole(readout, options):
     parts = raw(readout, **options)
     for rows in np.split(np.arange(900), [15, 100, 101, 500]):

@@ -26,7 +26,10 @@ FORGETTING = {
     "through delays": ({"states_type": eg.Delays(1, 150)}, NOISE),
     "down a delay line": ({"reservoir": eg.delay_line(1.0), "bias": eg.zeros()}, NOISE),
     "never": (RESTLESS, NOISE * 1e-4),
-    "never, linearly": ({"reservoir_driver": eg.RNN("identity"), "reservoir": eg.orthogonal(1)}, NOISE),
+    "never, linearly": (
+        {"reservoir_driver": eg.RNN("identity"), "reservoir": eg.orthogonal(1)},
+        NOISE,
+    ),
     "but for a long spell": (RESTLESS, with_silence(11_000, 9000)),
     "but for a short spell": (RESTLESS, with_silence(23_456, 700)),
     "half of the time": (RESTLESS, NOISE * np.where(np.arange(STEPS) % 3000 < 1500, 1, 1e-4)),

@@ -19,7 +19,12 @@ from echogate import datasets
 def test_flows(generate, flow):
     series = generate(1001, dt=0.002, discard=0)
     exact = solve_ivp(
-        lambda _, v: flow(*v), (0, 2), [1, 1, 1], t_eval=np.linspace(0, 2, 1001), rtol=1e-11, atol=1e-11
+        lambda _, v: flow(*v),
+        (0, 2),
+        [1, 1, 1],
+        t_eval=np.linspace(0, 2, 1001),
+        rtol=1e-11,
+        atol=1e-11,
     )
     assert_allclose(series, exact.y.T, atol=1e-5)
     assert_allclose(generate(5, dt=0.002, discard=100), series[100:105])

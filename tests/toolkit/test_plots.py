@@ -32,5 +32,5 @@ def test_attractor():
 
 def test_a_missing_extra_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib.pyplot", None)
-    with pytest.raises(ImportError, match=r"echogate\[plot\]"):
+    with pytest.raises(ImportError, match=r"matplotlib.*\[plot\] extra"):
         plots.states(SERIES)
