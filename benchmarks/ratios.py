@@ -17,7 +17,7 @@ def model(units, density=None, **options):
         "n_threads": THREADS,
         "random_state": 0,
     }
-    return eg.ESN(units, **(settings | options))
+    return eg.ESN(units, **settings).set_params(**options)
 
 
 def states(units, data, density=None, **options):
@@ -62,18 +62,21 @@ def threads():
 
 
 def sizes():
-    fit = model(300).fit
-    compare(
-        "100,000 : 10,000 steps, fit, 300 units",
-        partial(fit, SERIES),
-        partial(fit, SERIES[:10_000]),
-    )
     short = np.random.default_rng(0).normal(size=(10_000, 50, 1))
-    compare(
-        "10,000 : 1,000 series of 50, fit, 300 units",
-        partial(fit, short),
-        partial(fit, short[:1000]),
-    )
+    for name, data in {
+        "100,000 : 10,000 steps": SERIES,
+        "10,000 : 1,000 series of 50": short,
+    }.items():
+        jobs = {
+            f"fit, `reg={reg!r}`": model(300, readout__reg=reg).fit for reg in ("auto", 1e-3, 1e-6)
+        }
+        jobs["predict"] = model(300).fit(data[:500]).predict
+        for label, job in jobs.items():
+            compare(
+                f"{name}, 300 units, {label}",
+                partial(job, data),
+                partial(job, data[: len(data) // 10]),
+            )
 
 
 def cutting():

@@ -11,9 +11,15 @@ THREADS = 2
 
 
 def seconds(job: Job, budget: float = 1.0) -> float:
-    """The median time of a job: after one run to warm up, at least 3, and more within `budget`."""
+    """The median time of a job: after one run to warm up, at least 3, and more within `budget`.
+
+    A job that takes over ten seconds is run only once.
+    """
     time.sleep(0.2)  # lets the previous job's thread pool stop spinning
+    start = time.perf_counter()
     job()
+    if (first := time.perf_counter() - start) > 10:
+        return first
     times: list[float] = []
     while len(times) < 3 or (sum(times) < budget and len(times) < 200):
         start = time.perf_counter()
