@@ -38,5 +38,5 @@ def test_an_example_runs(path, monkeypatch, capsys):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    for target in re.findall(r"\]\(([^)#:]+)[#)]", page.read_text(encoding="utf-8")):
+    for target in re.findall(r"\]\(([^)#: ]+)[#)]", page.read_text(encoding="utf-8")):
         assert (page.parent / target).exists(), target
