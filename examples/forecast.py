@@ -19,7 +19,7 @@ history, later = passengers[:-12], passengers[-12:]
 forecaster = eg.Forecaster(horizon=12, random_state=0)  # the dates give the season
 forecast = forecaster.fit(history).predict()
 
-print(forecast.to_frame().head().round(0))
+print(forecast.to_frame().head().to_string(float_format="%.0f"))
 print(forecaster.backtest(passengers, n_windows=4))
 
 ax = forecast.plot(n_history=72)

@@ -42,6 +42,11 @@ void bind_distributed(py::module_& module) {
   module.def("merge_parts", [=](const ESN& earlier, const ESN& later) {
     return changed(earlier, [&](FittedESN& model) { merge(model, later.fitted()); });
   });
+  module.def("stabilize_on_part", [=](const ESN& esn, const py::tuple& data) {
+    return changed(esn, [&, part = training_data(data)](FittedESN& model) {
+      stabilize(model, checked(part, &model));
+    });
+  });
   module.def("solve_parts", [=](const ESN& esn) {
     return changed(esn, [&](FittedESN& model) {
       solve(model, std::get<StandardRidge>(esn.options().readout));

@@ -7,7 +7,6 @@ and is never scattered, so that the work of a lost worker can be done again.
 from __future__ import annotations
 
 import copy
-import operator
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
@@ -45,17 +44,17 @@ def fit_esn(
     if len(parts) == 1:  # it may be one series, which a local fit treats specially
         return esn._adopt(_compute(_task(_fit_whole, blank, *parts[0]), client)._native, options)
 
-    schema = _task(_first_schema, [_task(_schema, *part) for part in parts])
+    schema = _task(_first, [_task(_schema, *part) for part in parts])
     summaries = [_task(_summarize, blank, schema, index, *part) for index, part in enumerate(parts)]
     prepared = _task(_prepare, blank, summaries, schema)
-    starts = _task(_first_series, summaries)
-    models = [
-        _task(_accumulate, prepared, schema, _task(operator.getitem, starts, index), *part)
-        for index, part in enumerate(parts)
-    ]
+    firsts = _task(_first_series, summaries)
+    placed = [(schema, firsts[index], *part) for index, part in enumerate(parts)]
+    models = [_task(_accumulate, prepared, *part) for part in placed]
     while len(models) > 1:  # a fixed tree, so that the result does not depend on the timing
         models = [_task(_merge, *models[k : k + 2]) for k in range(0, len(models), 2)]
-    return esn._adopt(_compute(_task(_solve, models[0]), client)._native, options)
+    solved = _task(_solve, models[0])
+    finished = _task(_first, [_task(_stabilize, solved, *part) for part in placed])
+    return esn._adopt(_compute(finished, client)._native, options)
 
 
 def fit_by_group(
@@ -160,11 +159,11 @@ def _schema(X: Any, y: Any, weights: Any) -> Record | None:
     return None if _is_empty(X) else training_data(X, y, weights, None)[0][-1]
 
 
-def _first_schema(schemas: list[Record | None]) -> Record:
-    """The columns of the first partition, by which those of the others are matched."""
-    if not any(schemas):
+def _first(results: list[Any]) -> Any:
+    """That of the first partition that is not empty."""
+    if not any(results):
         raise ValueError("X is empty: it holds no series")
-    return next(schema for schema in schemas if schema)
+    return next(filter(None, results))
 
 
 def _summarize(esn: ESN, schema: Record, index: int, X: Any, y: Any, weights: Any) -> Record | None:
@@ -206,6 +205,14 @@ def _merge(earlier: ESN | None, later: ESN | None = None) -> ESN | None:
 
 def _solve(esn: ESN) -> ESN:
     return _holding(esn, _core.solve_parts(esn._native))
+
+
+def _stabilize(esn: ESN, schema: Record, first: int, X: Any, y: Any, weights: Any) -> ESN | None:
+    """A fit ends with a trial of its closed loop, on the very first series."""
+    if first > 0 or _is_empty(X):
+        return None
+    data, _ = training_data(X, y, weights, None, schema)
+    return _holding(esn, _core.stabilize_on_part(esn._native, data))
 
 
 def _groups(table: Any, by: str) -> list[tuple[Any, Any]]:

@@ -57,6 +57,16 @@ def test_a_fit_in_parts_equals_the_local_one(client, options):
     assert_equal_fits(fit_esn(replace(esn), split(X), split(Y), client=client), esn.fit(X, Y))
 
 
+def test_the_closed_loop_is_stabilised_as_in_a_local_fit(client):
+    series = np.split(eg.datasets.mackey_glass(4000), 4)
+    local = eg.ESN(200, random_state=0).fit(series)
+    esn = fit_esn(replace(local), [[], series[:1], series[1:]], client=client)
+    probe = series[1]
+    both = [model.predict(probe)[100:] for model in (esn, local)]
+    np.testing.assert_allclose(*both, rtol=0, atol=1e-8)
+    assert abs(esn.generate(2000, probe) - 1).max() < 1
+
+
 def test_partitions_of_any_kind(client):
     cube = np.array([x[:200] for x in X])
     local = eg.ESN(40, random_state=0).fit(cube)

@@ -122,7 +122,9 @@ def test_a_loop_that_blows_up_names_the_step():
 
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("name", ["lorenz", "rossler", "mackey_glass"])
-def test_default_loops_stay_near_the_attractor(name, seed):
+@pytest.mark.parametrize("parts", [1, 4])
+def test_default_loops_stay_near_the_attractor(name, seed, parts):
     series = getattr(eg.datasets, name)(5000)
-    generated = eg.ESN(300, random_state=seed).fit(series).generate(3000)
+    esn = eg.ESN(300, random_state=seed).fit(np.split(series, parts))
+    generated = esn.generate(3000, prime=series[-300:])
     assert_allclose(generated.std(axis=0), series.std(axis=0), rtol=0.3)

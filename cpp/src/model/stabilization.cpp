@@ -4,6 +4,8 @@
 // one that amplifies any error in the recent inputs. Penalising that sensitivity, as noise on the
 // training inputs would, picks one that does not (Wikner et al. 2024).
 
+#include <utility>
+
 #include "echogate/core/parallel.hpp"
 #include "echogate/model/training.hpp"
 
@@ -11,10 +13,13 @@ namespace echogate { inline namespace ECHOGATE_ABI {
 namespace {
 
 constexpr Index warm_up = 100;
-constexpr Index longest_trial = 600;
+constexpr Index trial_steps = 1000;
 
-/// In training deviations. More would begin to cost accuracy on real data.
-constexpr double strongest_noise = 1e-2;
+/// Powers of ten, in training deviations. A model that errs by more than `noisy` is left alone;
+/// and noise up to `negligible` is allowed however exact it was.
+constexpr double noisy = -2;
+constexpr long negligible = -5;
+constexpr double weakest = -9;
 
 bool targets_are_next_inputs(const SeriesView& inputs, const SeriesView& targets) {
   if (inputs.cols() != targets.cols()) return false;
@@ -33,7 +38,6 @@ class Trial {
       : model_(model),
         reservoir_(reservoir),
         series_(series),
-        steps_(std::min(longest_trial, (series.rows() - warm_up) / 2)),
         drive_(model.inputs, reservoir.lanes()),
         primed_(reservoir.stepper(reservoir.lanes())) {
     for (Index row = 0; row < series.rows(); ++row) {
@@ -57,7 +61,7 @@ class Trial {
   /// Whether every closed loop stays within a few times the range of the data.
   bool is_stable(const LinearModel& readout) {
     const std::unique_ptr<Stepper> stepper = primed_->clone();
-    for (Index time = 0; time < steps_; ++time) {
+    for (Index time = 0; time < trial_steps; ++time) {
       if (time % 16 == 0) check_interrupt();
       feed_back(*stepper, readout);
       if (!(flat(drive_).abs() <= 3 * reach_).all()) return false;
@@ -72,13 +76,15 @@ class Trial {
     constexpr double nudge = 1e-3;
     const Columns columns = model_.columns();
     const Index pairs = drive_.cols() / 2;
-    const Index steps = divide_up(std::max<Index>(2 * columns.features, 256), pairs);
+    const Index steps = divide_up(std::max<Index>(4 * columns.features, 512), pairs);
+    // Rows are spread over the series, or rare states would go unguarded.
+    const Index stride = std::clamp<Index>(series_.rows() / (steps * pairs), 1, 8);
     Matrix table = Matrix::Zero(steps * pairs, columns.padded());
     Matrix twins(pairs, columns.features);
     std::vector<Samples::Entry> entries;
     const std::unique_ptr<Stepper> stepper = reservoir_.stepper(drive_.cols());
     Random random(model_.seed);
-    for (Index time = -warm_up; time < steps; ++time) {
+    for (Index time = -warm_up; time < steps * stride; ++time) {
       if (time % 16 == 0) check_interrupt();
       load(warm_up + time, 2);
       for (Index pair = 0; pair < pairs; ++pair) {
@@ -86,16 +92,17 @@ class Trial {
           drive_(col, (2 * pair) + 1) += nudge * random.sign();
       }
       stepper->step(drive_, {});
-      if (time < 0) continue;
+      if (time < 0 || time % stride != 0) continue;
+      const Index first = time / stride * pairs;
       PerLane<double*> rows{};
       for (Index pair = 0; pair < pairs; ++pair) {
-        rows[2 * pair] = &table((time * pairs) + pair, 1);
+        rows[2 * pair] = &table(first + pair, 1);
         rows[(2 * pair) + 1] = &twins(pair, 0);
         entries.push_back(
-            {(time * pairs) + pair, 1 / (nudge * nudge * static_cast<double>(table.rows())), 0, 0});
+            {first + pair, 1 / (nudge * nudge * static_cast<double>(table.rows())), 0, 0});
       }
       stepper->write(Signal::features, rows);
-      table.block(time * pairs, 1, pairs, columns.features) -= twins;
+      table.block(first, 1, pairs, columns.features) -= twins;
     }
     LeastSquares summary(columns);
     summary.add(table, entries);
@@ -109,7 +116,7 @@ class Trial {
 
   /// The true inputs at `time` after each lane's start; `together` lanes share a start.
   void load(Index time, Index together) {
-    const Index span = series_.rows() - warm_up - steps_;
+    const Index span = series_.rows() - warm_up;
     for (Index lane = 0; lane < drive_.cols(); ++lane) {
       const Index start = lane / together * together * span / drive_.cols();
       for (Index col = 0; col < drive_.rows(); ++col)
@@ -130,33 +137,37 @@ class Trial {
   const FittedESN& model_;
   const Reservoir& reservoir_;
   SeriesView series_;
-  Index steps_;
   double reach_ = 0;
   Matrix drive_;
   std::unique_ptr<Stepper> primed_;
 };
 
-/// Adds the least noise, in steps of ten, under which the loops hold. If none does, adds none.
-void stabilize_member(Trial trial, FittedReadout& readout, double total_weight) {
-  double noise = std::max(trial.one_step_error(readout.linear), 1e-9);
-  if (noise > strongest_noise || trial.is_stable(readout.linear)) return;
+/// Adds the least noise under which the loops hold, from the size of the one-step error to ten
+/// times that. If none does, adds none: more would cost too much in open loop.
+void stabilize_member(Trial trial, FittedReadout& readout) {
+  const double error = std::log10(trial.one_step_error(readout.linear));
+  if (!(error <= noisy) || trial.is_stable(readout.linear)) return;
   const LeastSquares sensitivity = trial.sensitivity();
   LeastSquares whole = readout.summaries[0];
   whole.merge(readout.summaries[1]);
   whole.raise_penalty_to(readout.penalty.value_or(0));
+  const double total_weight = std::pow(whole.factor()(0, 0), 2);  // of the constant column
   LinearModel candidate = readout.linear;
-  const auto weighted = [&](double variance) {
+  const auto weighted = [&](double share) {
     LeastSquares rows = sensitivity;
-    rows.reweight(total_weight * variance);
+    rows.reweight(total_weight * share);
     return rows;
   };
-  for (double added = 0; noise <= strongest_noise; added = noise * noise, noise *= 10) {
-    whole.merge(weighted((noise * noise) - added));
+  double variance = 0;
+  const long first = std::lround(std::max(error, weakest));
+  for (long noise = first; noise <= std::max(first + 1, negligible); ++noise) {
+    const double added = std::exchange(variance, std::pow(100, noise));
+    whole.merge(weighted(variance - added));
     whole.solve(candidate);
     if (!trial.is_stable(candidate)) continue;
     readout.linear = candidate;
     // It stays in the summaries, so that later solves keep it.
-    const LeastSquares half = weighted(noise * noise / 2);
+    const LeastSquares half = weighted(variance / 2);
     parallel_for(2, static_cast<double>(half.factor().size() * half.factor().rows()),
                  [&](Index fold) { readout.summaries[fold].merge(half); });
     return;
@@ -169,13 +180,12 @@ void stabilize(FittedESN& model, const TrainingData& data) {
   const auto* ridge = std::get_if<StandardRidge>(&model.options.readout);
   const SeriesView& series = data.inputs.front();
   const bool applies = ridge != nullptr && !ridge->reg && model.options.standardize &&
-                       data.inputs.size() == 1 && data.weights.empty() &&
-                       series.rows() >= 3 * warm_up && model.drive_size() == model.inputs &&
+                       ridge->fit_intercept && series.rows() >= 3 * warm_up &&
+                       model.drive_size() == model.inputs &&
                        targets_are_next_inputs(series, data.targets.front());
   for (FittedESN::Member& member : model.members) {
     if (!applies || !member.readout.trained() || member.reservoir.lanes() == 1) return;
-    stabilize_member(Trial(model, member.reservoir, series), member.readout,
-                     static_cast<double>(series.rows() - model.washout));
+    stabilize_member(Trial(model, member.reservoir, series), member.readout);
   }
 }
 

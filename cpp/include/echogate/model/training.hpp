@@ -52,8 +52,8 @@ void check_washout(const FittedESN& model, const DataSummary& summary);
 /// otherwise each starts from zero.
 void learn(FittedESN& model, const TrainingData& data, bool continues);
 
-/// After `learn` on one series whose targets are its next rows, with an automatic penalty and
-/// standardising: if the closed loop blows up on that series, damps the readout until it does not.
+/// After an automatic, standardised fit of next rows: if the closed loop blows up on the first
+/// series, damps the readout until it does not.
 void stabilize(FittedESN& model, const TrainingData& data);
 
 /// Adds series to a ridge readout's summaries without solving. `first_series` is their place
