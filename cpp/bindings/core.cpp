@@ -50,8 +50,6 @@ void bind_core(py::module_& module) {
   module.def("read_model_file", [](const std::filesystem::path& path) {
     return to_python(without_gil([&] { return read_model_file(path); }));
   });
-  module.def("check_finite",
-             [](py::handle arrays, std::string_view name) { check_batch(views_of(arrays), name); });
 }
 
 }  // namespace echogate::bindings

@@ -76,6 +76,7 @@ void bind_reading(py::class_<ESN>& bound) {
     const FittedESN& model = esn.fitted();
     auto description = to_python(to_value(model.schema)).cast<py::dict>();
     description["inputs"] = model.inputs;
+    description["outputs"] = model.outputs;
     description["state_size"] = model.state_size();
     description["washout"] = model.washout;
     description["hybrid"] = model.physical_size > 0;

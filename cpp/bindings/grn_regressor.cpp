@@ -12,10 +12,9 @@ std::optional<SeriesView> view_if_given(py::handle array) {
 }
 
 GRNRegressor fit_regressor(py::handle options, py::handle X, py::handle y, py::handle context,
-                           py::handle schema, py::handle context_names, py::handle on_epoch) {
+                           py::handle schema, py::handle on_epoch) {
   GRNRegressor model(from_python<GRNRegressorOptions>(options));
   model.schema = from_python<Schema>(schema);
-  model.context_names = from_python<std::vector<std::string>>(context_names);
   const SeriesView inputs = view_of(X);
   const SeriesView targets = view_of(y);
   const auto context_rows = view_if_given(context);
@@ -42,15 +41,15 @@ void bind_grn_regressor(py::module_& module) {
   bind_model<GRNRegressor>(module, "GRNRegressor")
       .def_static("fit", fit_regressor)
       .def("predict",
-           [](const GRNRegressor& model, py::handle X, py::handle context) {
+           [](const GRNRegressor& model, py::handle X, py::handle context, Threads n_threads) {
              const SeriesView inputs = view_of(X);
              const auto context_rows = view_if_given(context);
-             return to_numpy(without_gil([&] { return model.predict(inputs, context_rows); }));
+             return to_numpy(
+                 without_gil([&] { return model.predict(inputs, context_rows); }, n_threads));
            })
       .def("history",
            [](const GRNRegressor& model) { return to_python(to_value(model.history())); })
       .def("schema", [](const GRNRegressor& model) { return to_python(to_value(model.schema)); })
-      .def_readonly("context_names", &GRNRegressor::context_names)
       .def("quantiles",
            [](const GRNRegressor& model) { return model.options().training.loss.quantiles; })
       .def("input_size", &GRNRegressor::input_size);

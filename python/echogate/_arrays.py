@@ -38,9 +38,13 @@ def as_floats(data: Any, name: str) -> Array:
 
 def _refuse_dates(data: Any, name: str) -> None:
     """Polars would silently turn a date column into counts of days."""
-    for column, dtype in getattr(data, "schema", {}).items() if hasattr(data, "to_arrow") else ():
-        if dtype.is_temporal():
-            raise ValueError(f"{name} holds dates or times in column {column!r}; expected numbers")
+    dated = []
+    if hasattr(data, "to_arrow"):
+        dated = [key for key, dtype in getattr(data, "schema", {}).items() if dtype.is_temporal()]
+    elif hasattr(data, "select_dtypes"):
+        dated = [key for key, dtype in data.dtypes.items() if dtype.kind in "mM"]
+    if dated:
+        raise ValueError(f"{name} holds dates or times in column {dated[0]!r}; expected numbers")
 
 
 def _objects_as_floats(data: Any, array: NDArray[Any], name: str) -> NDArray[Any]:

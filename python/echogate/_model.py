@@ -6,6 +6,9 @@ import os
 import sys
 from typing import TYPE_CHECKING, Any, ClassVar
 
+import numpy as np
+from numpy.typing import NDArray
+
 from . import _core
 from ._parameters import KINDS, Parameters, Record
 from .errors import FormatError, NotFittedError
@@ -28,6 +31,16 @@ class Model(Parameters):
         """Write the fitted model to a file that `echogate.load` and C++ both read."""
         _core.write_model_file(path, self._fitted().to_record())
 
+    @property
+    def feature_names_in_(self) -> NDArray[Any]:
+        """The columns of the data frame that the model was fitted on."""
+        if not (names := self._input_names()):
+            raise AttributeError("this model was fitted on data without column names")
+        return np.array(names, dtype=object)
+
+    def _input_names(self) -> list[str]:
+        return []
+
     @classmethod
     def _from_file(cls, record: Record) -> Self:
         native = getattr(_core, cls.__name__).from_record(record)
@@ -37,7 +50,7 @@ class Model(Parameters):
 
     def _fitted(self) -> Any:
         if self._native is None:
-            raise _not_fitted(f"this {type(self).__name__} is not fitted yet: call fit first")
+            raise not_fitted(type(self).__name__)
         return self._native
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -55,14 +68,15 @@ class Model(Parameters):
         )
 
 
-def _not_fitted(message: str) -> NotFittedError:
+def not_fitted(kind: str) -> NotFittedError:
     """An error that is scikit-learn's too, wherever a caller could be catching that one."""
+    message = f"this {kind} is not fitted yet: call fit first"
     exceptions = sys.modules.get("sklearn.exceptions")
     if exceptions is None:
         return NotFittedError(message)
     members = {
         "__module__": NotFittedError.__module__,
-        "__reduce__": lambda _: (_not_fitted, (message,)),
+        "__reduce__": lambda _: (not_fitted, (kind,)),
     }
     both = type("NotFittedError", (NotFittedError, exceptions.NotFittedError), members)
     error: NotFittedError = both(message)

@@ -94,7 +94,7 @@ def _encoders(kind: str) -> list[tuple[str, Callable[[Any], Any]]]:
 
 def _with_param(owner: Any, name: str, key: str, value: Any) -> Any:
     """A copy of `owner` with one parameter changed; of a list, with it changed in every item."""
-    if isinstance(owner, list | tuple):
+    if type(owner) in (list, tuple):
         return type(owner)(_with_param(item, name, key, value) for item in owner)
     if not isinstance(owner, Parameters):
         raise ValueError(f"cannot set {name}__{key}: {name} is {owner!r}, which has no parameters")
@@ -144,7 +144,8 @@ def _encode_dtype(dtype: Any) -> str:
 def _encode_seed(seed: Any) -> Any:
     if isinstance(seed, np.random.Generator | np.random.RandomState):
         return int.from_bytes(seed.bytes(7), "little")
-    return to_record(seed)
+    seed = to_record(seed)
+    return seed % 2**63 if isinstance(seed, int) and seed > 0 else seed
 
 
 #: Field metadata for `dtype` and `random_state`, which take NumPy's objects too.

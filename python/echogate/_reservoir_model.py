@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import DTypeLike
 
 from ._model import Model
 from ._parameters import DTYPE, SEED
@@ -29,13 +29,3 @@ class ReservoirModel(Model):
     dtype: DTypeLike = field(default="float64", metadata=DTYPE)
     n_threads: int | None = None
     random_state: int | np.random.Generator | None = field(default=None, metadata=SEED)
-
-    def _input_names(self) -> list[str]:
-        raise NotImplementedError
-
-    @property
-    def feature_names_in_(self) -> NDArray[Any]:
-        """The columns of the data frame that the model was fitted on."""
-        if not (names := self._input_names()):
-            raise AttributeError("this model was fitted on data without column names")
-        return np.array(names, dtype=object)

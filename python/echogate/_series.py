@@ -21,6 +21,10 @@ class Batch:
     def flat(self) -> bool:
         return self.arrays[0].ndim == 1 if len(self.arrays) else False
 
+    @property
+    def width(self) -> int:
+        return 1 if self.flat else int(self.arrays[0].shape[1])
+
     def unstack(self, rows: Array, flat: bool, length: int | None = None) -> Any:
         """Split stacked results into this batch's form; series have `length` rows, or their own."""
         if flat:
@@ -36,8 +40,8 @@ class Batch:
 
 def _holds_series(data: Any) -> bool:
     """Whether a list's items are series, not rows. Nested lists that form a table are rows."""
-    if isinstance(data, np.ndarray):
-        return data.dtype == object and data.ndim == 1 and _holds_series(list(data))
+    if hasattr(data, "ndim"):  # NumPy or pandas, which may hold arrays as objects
+        return data.ndim == 1 and data.dtype == object and _holds_series(list(data))
     if not isinstance(data, list | tuple) or not data:
         return False
     if isinstance(data[0], list | tuple):
@@ -47,6 +51,12 @@ def _holds_series(data: Any) -> bool:
 
 
 def _as_series(data: Any, name: str, names: Sequence[str]) -> Array:
+    dates = getattr(data, "index", None)
+    if hasattr(dates, "freq") and not dates.is_monotonic_increasing:  # type: ignore[union-attr]
+        raise ValueError(
+            f"{name}'s dates are not in order, but rows are time steps: call sort_index(), or pass "
+            "several series as a list"
+        )
     array = as_columns(data, name, names)
     if array.ndim not in (1, 2):
         raise ValueError(f"{name} must be (steps,) or (steps, features), got shape {array.shape}")
@@ -59,7 +69,7 @@ def as_batch(data: Any, name: str, names: Sequence[str] | None = None, many: boo
     If it is known to hold `many` series, the rows of a table are series of one value a step.
     """
     if _holds_series(data):
-        names = column_names(data[0]) if names is None else names
+        names = column_names(next(iter(data))) if names is None else names
         return Batch(
             [_as_series(item, f"{name}[{k}]", names) for k, item in enumerate(data)], True, names
         )
@@ -69,7 +79,7 @@ def as_batch(data: Any, name: str, names: Sequence[str] | None = None, many: boo
         return Batch(array)
     if many and array.ndim == 2:
         return Batch(list(array))
-    return Batch([_as_series(array, name, ())], False, names)
+    return Batch([_as_series(data if hasattr(data, "iloc") else array, name, names)], False, names)
 
 
 def as_rows(data: Any, name: str) -> Array | None:
@@ -84,5 +94,5 @@ def as_rows(data: Any, name: str) -> Array | None:
 
 def target_names(y: Any, batch: Batch) -> list[str]:
     """The names of a target's columns; a named pandas or Polars series has one."""
-    name = getattr(y[0] if _holds_series(y) else y, "name", None)
+    name = getattr(next(iter(y)) if _holds_series(y) else y, "name", None)
     return list(batch.names) or ([name] if batch.flat and name and isinstance(name, str) else [])

@@ -16,7 +16,9 @@ from .readouts import StandardRidge
 #: Multiples of the one-step penalty that are tried in closed loop, all from one factorisation.
 _PENALTY_FACTORS = (1.0, 1e-2, 1e2, 1e4)
 _STARTS = 6
+_MOST_SERIES = 24
 _PRIME_ROWS = 200
+_SHORTEST_LOOP = 1000
 _LONGEST_LOOP = 2000
 #: The tighter thresholds still tell apart models that stay valid through all the later rows.
 _THRESHOLDS = (0.4, 4e-3, 4e-5)
@@ -50,7 +52,7 @@ class Validation:
             return Outcome(np.inf)
         tunable = isinstance(model.readout, StandardRidge) and model.readout.reg == "auto"
         factors = _PENALTY_FACTORS if tunable else (1.0,)
-        losses = [-self._valid_steps(scale_penalty(model, factor)) for factor in factors]
+        losses = [-self.valid_steps(scale_penalty(model, factor)) for factor in factors]
         return Outcome(min(losses), factors[int(np.argmin(losses))])
 
     def _cut(self, series: Array) -> int:
@@ -71,20 +73,21 @@ class Validation:
         truth = np.concatenate([series[self._cut(series) :] for series in self.targets])
         return metrics.mae(truth / self._scale, np.concatenate(predicted) / self._scale)
 
-    def _valid_steps(self, model: ESN) -> float:
+    def valid_steps(self, model: ESN) -> float:
         """The mean valid time of closed loops that start within the later rows.
 
         A loop that blows up, however late, makes the model useless.
         """
         primes, truths = [], []
         rounds = -(-_STARTS // len(self.inputs))
-        for inputs, targets in zip(self.inputs, self.targets, strict=True):
+        stride = -(-len(self.inputs) // _MOST_SERIES)
+        for inputs, targets in zip(self.inputs[::stride], self.targets[::stride], strict=True):
             cut = self._cut(inputs)
             for start in cut + (len(inputs) - cut) * np.arange(rounds) // (2 * rounds):
                 primes.append(inputs[max(0, start - _PRIME_ROWS) : start + 1])
                 truths.append(targets[start : start + _LONGEST_LOOP] / self._scale)
         try:
-            loops = model.generate(max(map(len, truths)), primes)
+            loops = model.generate(max(_SHORTEST_LOOP, *map(len, truths)), primes)
         except NumericalError:
             return 0.0
         times = [

@@ -92,8 +92,10 @@ class ESNClassifier(ReservoirModel):
 
     def score(self, X: Any, y: Any) -> float:
         """The share of sequences that get their label."""
-        pairs = zip(self.predict(X), _as_labels(y), strict=True)
-        return float(np.mean([predicted == label for predicted, label in pairs]))
+        predicted, labels = self.predict(X), _as_labels(y)
+        if len(labels) != len(predicted):
+            raise ValueError(f"X has {len(predicted)} sequences, but y has {len(labels)} labels")
+        return float(np.mean([a == b for a, b in zip(predicted, labels, strict=True)]))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         if self._fitted().labels() is None:
@@ -117,7 +119,8 @@ class ESNClassifier(ReservoirModel):
     @staticmethod
     def _sequences(X: Any, names: list[str] | None) -> Any:
         sequences = as_batch(X, "X", names, many=True)
-        if not sequences.many:
+        one_column = np.ndim(X) == 2 and np.shape(X)[1] == 1 if hasattr(X, "shape") else False
+        if one_column or not sequences.many:
             raise ValueError("X must hold many sequences; put a single one in a list")
         return sequences
 
@@ -136,6 +139,8 @@ class ESNClassifier(ReservoirModel):
 
 def _as_labels(y: Any) -> NDArray[Any]:
     """A vector of labels, of a plain dtype if they are all of one plain type."""
+    if y is None:
+        raise ValueError("y is None; expected a label for each sequence")
     if hasattr(y, "__array__"):
         array = np.asarray(y)
         y = array[:, 0] if array.ndim == 2 and array.shape[1] == 1 else array

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import copy
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
 from . import _core, metrics
-from ._arrays import Array, as_floats
-from ._parameters import Record, fingerprint
+from ._arrays import Array, as_columns, as_floats, column_names
+from ._parameters import Record, fingerprint, to_record
 from ._reservoir_model import ReservoirModel
 from ._series import Batch, as_batch, as_rows, target_names
 from ._slots import PHYSICAL_MODEL, SLOT, encode_physical_model, from_csr
@@ -104,12 +104,15 @@ class ESN(ReservoirModel):
         """A copy whose ridge readout is solved again for another penalty, without the data."""
         native = self._fitted().with_penalty(reg, self.n_threads)
         other = copy.copy(self).set_params(readout__reg=reg)
-        return other._adopt(native, other._options())
+        readout = {**self._fitted_options["readout"], "reg": to_record(reg)}
+        return other._adopt(native, {**self._fitted_options, "readout": readout})
 
     def predict(self, X: Any, *, initial_state: Any = None, context: Any = None) -> Any:
         """The outputs for these inputs. Every series starts from `state_` or `initial_state`."""
         native, form, batch = self._read(X)
-        rows = native.predict(batch.arrays, _start(form, initial_state, context), self.n_threads)
+        rows = native.predict(
+            batch.arrays, _start(form, batch, initial_state, context), self.n_threads
+        )
         return batch.unstack(_in_dtype(rows, form), form["flat_output"])
 
     def generate(
@@ -129,19 +132,16 @@ class ESN(ReservoirModel):
         """
         native = self._fitted()
         form = native.describe()
-        known_names = [name for name in form["input_names"] if name not in form["output_names"]]
-        if len(known_names) + len(form["output_names"]) != form["inputs"]:
-            known_names = form["input_names"][-len(getattr(exogenous, "columns", ())) :]
         primes = None if prime is None else as_batch(prime, "prime", form["input_names"])
-        known = None if exogenous is None else as_batch(exogenous, "exogenous", known_names)
+        known = None if exogenous is None else _known_inputs(exogenous, form)
+        batch = primes or known or Batch([], many=False)
         rows = native.generate(
             operator.index(n_steps),
             primes and primes.arrays,
             known and known.arrays,
-            _start(form, initial_state, context),
+            _start(form, batch, initial_state, context),
             self.n_threads,
         )
-        batch = primes or known or Batch([], many=False)
         return batch.unstack(_in_dtype(rows, form), form["flat_output"], n_steps)
 
     def transform(
@@ -149,7 +149,7 @@ class ESN(ReservoirModel):
     ) -> Any:
         """The states, one row a step; with `features`, all that the readout sees."""
         native, form, batch = self._read(X)
-        start = _start(form, initial_state, context)
+        start = _start(form, batch, initial_state, context)
         return batch.unstack(native.transform(batch.arrays, start, features, self.n_threads), False)
 
     def fit_transform(self, X: Any, y: Any = None) -> Any:
@@ -157,7 +157,10 @@ class ESN(ReservoirModel):
         return self.fit(X, y).transform(X, initial_state=0)
 
     def score(self, X: Any, y: Any = None) -> float:
-        """R² of the prediction of `y`, or without `y` of each next row of `X`."""
+        """R² of the prediction of `y`, or without `y` of each next row of `X`.
+
+        After a fit on many series, each starts from zero, so its washout is not scored either.
+        """
         _, form, inputs = self._read(X)
         predicted = self.predict(X)
         series = list(predicted) if inputs.many else [predicted]
@@ -165,11 +168,16 @@ class ESN(ReservoirModel):
             truth, series = [rows[1:] for rows in inputs.arrays], [rows[:-1] for rows in series]
         else:
             truth = list(as_batch(y, "y", form["output_names"], inputs.many).arrays)
-        return metrics.r2(np.concatenate(truth), np.concatenate(series))
+        skipped = 0 if self.state_.any() else min(self.washout_, min(map(len, series)) // 2)
+        return metrics.r2(
+            *(np.concatenate([rows[skipped:] for rows in part]) for part in (truth, series))
+        )
 
     def stream(self, context: Any = None) -> Stream:
         """An object that runs the model one step at a time, starting from `state_`."""
-        return Stream(copy.copy(self), _core.Stream(self._fitted(), as_rows(context, "context")))
+        native = self._fitted()
+        rows = _context_rows(context, native.describe()["context_names"], 1)
+        return Stream(copy.copy(self), _core.Stream(native, rows))
 
     def get_weights(self, layer: int = 0, member: int = 0, sparse: bool = False) -> dict[str, Any]:
         """Copies of a layer's matrices by name ("W", "W_in", "b", "Wr"...), dense or as SciPy's."""
@@ -276,14 +284,13 @@ def training_data(
     weights = (
         None if sample_weight is None else as_batch(sample_weight, "sample_weight", (), inputs.many)
     )
-    if context is not None and np.ndim(context) == 1 and inputs.many:
-        context = np.reshape(context, (-1, 1))
     schema = {
         "input_names": list(inputs.names),
         "output_names": target_names(X if targets is None else y, targets or inputs),
         "flat_output": (targets or inputs).flat,
+        "context_names": names.get("context_names", column_names(context)),
     }
-    rows = as_rows(context, "context")
+    rows = _context_rows(context, names.get("context_names", ()), len(inputs.arrays))
     data = (inputs.arrays, targets and targets.arrays, weights and weights.arrays, rows, schema)
     return data, inputs.many
 
@@ -298,10 +305,39 @@ def _changed_options(old: Record, new: Record) -> list[str]:
     ]
 
 
-def _start(form: Record, initial_state: Any, context: Any) -> tuple[Array | None, Array | None]:
+def _context_rows(context: Any, names: Sequence[str], series: int) -> Array | None:
+    """A vector is one series' row, or a value for each of many."""
+    if context is None:
+        return None
+    rows = as_columns(context, "context", names)
+    return as_rows(rows[:, None] if rows.ndim == 1 and series > 1 else rows, "context")
+
+
+def _start(
+    form: Record, batch: Batch, initial_state: Any, context: Any
+) -> tuple[Array | None, Array | None]:
     if initial_state is not None and np.ndim(initial_state) == 0:
         initial_state = np.full(form["state_size"], initial_state)
-    return as_rows(initial_state, "initial_state"), as_rows(context, "context")
+    rows = _context_rows(context, form["context_names"], len(batch.arrays))
+    return as_rows(initial_state, "initial_state"), rows
+
+
+def _known_inputs(exogenous: Any, form: Record) -> Batch:
+    """The inputs that the outputs do not fill: those of other names, or else the last ones."""
+    inputs, outputs = form["input_names"], form["output_names"]
+    given = as_batch(exogenous, "exogenous")
+    if len(given.names) == len(inputs):  # with feedback, all may be known
+        expected = inputs
+    elif outputs and set(outputs) <= set(inputs):
+        expected = [name for name in inputs if name not in outputs]
+    elif inputs and outputs and not given.names and len(inputs) > given.width:
+        raise ValueError(
+            f"the outputs {outputs} are not among the inputs {inputs}: name y after the columns "
+            "that it feeds, or pass exogenous as a data frame"
+        )
+    else:
+        expected = inputs[form["outputs"] :]
+    return as_batch(exogenous, "exogenous", expected)
 
 
 def _in_dtype(values: Array, form: Record) -> Array:

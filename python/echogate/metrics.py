@@ -61,6 +61,8 @@ def r2(y_true: Any, y_pred: Any, sample_weight: Any = None) -> float:
     weights = (
         np.ones(len(truth)) if sample_weight is None else as_floats(sample_weight, "sample_weight")
     )
+    if weights.shape != (len(truth),):
+        raise ValueError(f"sample_weight must have shape ({len(truth)},), got {weights.shape}")
     weights = weights[~np.isnan(truth).any(axis=1)]
     truth, predicted = _known(truth, predicted)
     errors = weights @ (truth - predicted) ** 2

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
 from . import _core
 from ._arrays import Array, as_columns, as_floats, column_names
@@ -89,13 +88,12 @@ class GRNRegressor(Model):
             "input_names": column_names(X),
             "output_names": column_names(y),
             "flat_output": targets.ndim == 1,
+            "context_names": column_names(context),
         }
         rows = None if context is None else _columns(as_floats(context, "context"), "context")
         options = self._options()
         with progress_bar(options.pop("progress"), self.max_epochs, "epoch") as on_epoch:
-            self._native = _core.GRNRegressor.fit(
-                options, inputs, targets, rows, schema, column_names(context), on_epoch
-            )
+            self._native = _core.GRNRegressor.fit(options, inputs, targets, rows, schema, on_epoch)
         return self
 
     def predict(self, X: Any, context: Any = None) -> Array:
@@ -114,10 +112,10 @@ class GRNRegressor(Model):
                 )
             )
         if context is not None:
-            context = _columns(as_columns(context, "context", native.context_names), "context")
+            context = _columns(as_columns(context, "context", schema["context_names"]), "context")
         levels = len(native.quantiles())
         shape = ([] if schema["flat_output"] else [-1]) + ([levels] if levels > 1 else [])
-        return native.predict(inputs, context).reshape(len(inputs), *shape)
+        return native.predict(inputs, context, self.n_threads).reshape(len(inputs), *shape)
 
     def score(self, X: Any, y: Any, context: Any = None) -> float:
         """R squared. Of several quantiles, it scores the one nearest the median."""
@@ -140,12 +138,8 @@ class GRNRegressor(Model):
     def n_features_in_(self) -> int:
         return int(self._fitted().input_size())
 
-    @property
-    def feature_names_in_(self) -> NDArray[np.object_]:
-        names = self._fitted().schema()["input_names"]
-        if not names:
-            raise AttributeError("the columns of X had no names in fit")
-        return np.array(names, dtype=object)
+    def _input_names(self) -> list[str]:
+        return list(self._fitted().schema()["input_names"])
 
 
 def _samples(X: Array) -> Array:

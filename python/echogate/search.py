@@ -12,11 +12,12 @@ import numpy as np
 
 from . import plots
 from ._extras import import_extra
-from ._parameters import Parameters
+from ._model import not_fitted
+from ._parameters import KINDS, Parameters
 from ._progress import progress_bar
 from ._series import as_batch
 from ._validation import Outcome, Validation, scale_penalty
-from .errors import NotFittedError, NumericalError
+from .errors import NumericalError
 from .esn import ESN
 from .features import SquaredStates
 
@@ -89,14 +90,20 @@ class ESNSearch(Parameters):
                 f"got {self.n_trials}, {self.batch_size} and {self.validation_fraction}"
             )
         base = self._base_estimator()
-        results = self._run_trials(self._validation(base, X, y), self._space(), map_trials or map)
-        params, best = min(results, key=lambda result: result[1].loss)
-        if best.loss == (0 if self.closed_loop else np.inf):
+        validation = self._validation(base, X, y)
+        results = self._run_trials(validation, self._space(), map_trials or map)
+        diverged = 0 if self.closed_loop else np.inf
+        for params, best in sorted(results, key=lambda result: result[1].loss):
+            if best.loss == diverged:
+                continue
+            refit = scale_penalty(
+                copy.copy(base).set_params(**params).fit(X, y), best.penalty_factor
+            )
+            if not self.closed_loop or validation.valid_steps(refit) > 0:
+                break
+        else:
             raise NumericalError(f"all {len(results)} trials diverged: try another space")
-        self.best_estimator_ = scale_penalty(
-            base.set_params(**params).fit(X, y), best.penalty_factor
-        )
-        self.best_params_, self.best_loss_ = params, best.loss
+        self.best_estimator_, self.best_params_, self.best_loss_ = refit, params, best.loss
         self.trials_ = [{**tried, "loss": outcome.loss} for tried, outcome in results]
         return self
 
@@ -112,7 +119,7 @@ class ESNSearch(Parameters):
 
     def _require_fitted(self) -> None:
         if not hasattr(self, "trials_"):
-            raise NotFittedError("this ESNSearch is not fitted yet: call fit first")
+            raise not_fitted("ESNSearch")
 
     def _base_estimator(self) -> ESN:
         """An unfitted copy with a seed, so that the refit has the weights that were tried."""
@@ -186,13 +193,20 @@ def _can_set(estimator: ESN, name: str) -> bool:
     return True
 
 
+def _is_real(name: str) -> bool:
+    """Whether a parameter takes any number, so that a range (0, 1) does not mean 0 or 1."""
+    leaf = name.rpartition("__")[2]
+    fields = (getattr(kind, "__dataclass_fields__", {}).get(leaf) for kind in KINDS.values())
+    return any(field is not None and "float" in str(field.type) for field in fields)
+
+
 def _suggest(trial: Any, space: dict[str, Range]) -> dict[str, Any]:
     params = {}
     for name, span in space.items():
         if isinstance(span, list):
             params[name] = span[trial.suggest_categorical(name, range(len(span)))]
         elif len(span) == 2 or span[2:] == ("log",):
-            whole = isinstance(span[0], int) and isinstance(span[1], int)
+            whole = isinstance(span[0], int) and isinstance(span[1], int) and not _is_real(name)
             suggest = trial.suggest_int if whole else trial.suggest_float
             params[name] = suggest(name, span[0], span[1], log=len(span) == 3)
         else:

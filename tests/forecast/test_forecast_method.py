@@ -221,3 +221,20 @@ def test_forecast_metrics_by_hand():
     assert metrics.coverage([[1, 2], [3, np.nan]], np.ones((2, 2)), np.full((2, 2), 2)) == 2 / 3
     with pytest.raises(ValueError, match="series 0 has no MASE"):
         metrics.mase([1], [2], [3, 3, 3])
+
+
+@pytest.mark.parametrize(
+    ("events", "effect"), [([2, 367, 733], 100), ([600, 650, 700, 733], 3000), ([700, 733], 3000)]
+)
+def test_rare_and_huge_effects_of_a_covariate_are_learned(events, effect):
+    event = np.isin(np.arange(737), events)[:, None]
+    y = 100 + effect * event[:, 0] + np.random.default_rng(0).normal(0, 5, 737)
+    forecast = forecaster(7, 7).fit(y[:730], covariates=event[:730]).predict(future=event[730:])
+    np.testing.assert_allclose(forecast.mean, y[730:], rtol=0.15)
+
+
+def test_huge_values_that_repeat_are_real():
+    calm = 10 + np.random.default_rng(0).normal(0, 0.2, 156)
+    yearly = forecaster(4, 52).fit(calm + 100 * (np.arange(156) % 52 == 1)).predict()
+    np.testing.assert_allclose(yearly.mean, [10, 110, 10, 10], rtol=0.15)
+    assert forecaster(4, 1).fit(np.append(calm, [100] * 3)).predict().mean.min() > 70

@@ -292,3 +292,15 @@ def test_plot_shows_the_history_the_forecast_and_the_bands():
     assert tops == [forecast.interval(level)[1][1].max() for level in (0.8, 0.95)]
     with pytest.raises(ValueError, match="no series 'z'"):
         forecast.plot("z")
+
+
+def test_the_thirtieth_stays_in_february():
+    dates = pd.date_range("2023-03-01", periods=10, freq="MS") + pd.Timedelta(days=29)
+    frame = forecaster(3).fit(pd.Series(np.arange(10.0), dates)).predict().to_frame()
+    assert list(frame["ds"].dt.strftime("%m-%d")) == ["01-30", "02-29", "03-30"]
+
+
+def test_months_written_as_numbers_are_not_taken_for_gaps():
+    months = pd.date_range("2015", periods=60, freq="MS").strftime("%Y%m").astype(int)
+    with pytest.raises(ValueError, match="201512 to 201601"):
+        forecaster(3).fit(pd.DataFrame({"ds": months, "y": np.arange(60.0)}))

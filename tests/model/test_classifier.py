@@ -99,6 +99,7 @@ def test_cross_validation_on_a_list():
         (X, np.zeros(90), {}, "class"),
         (X, [None, *y[1:]], {}, "no label for sequence 0"),
         ([X[0][:0], *X[1:]], y, {}, r"X\[0\] is empty"),
+        (X, y, {"res_size": 0, "bias": eg.zeros()}, "bias needs a reservoir"),
         (X, y, {"pooling": "max"}, "pooling"),
     ],
 )
@@ -110,3 +111,9 @@ def test_bad_input(sequences, labels, options, message):
 def test_too_large_for_memory():
     with pytest.raises(MemoryError, match="bytes"):
         classifier(res_size=5_000_000).fit(X, y)
+
+
+def test_one_sequence_is_not_taken_for_many():
+    model = classifier().fit([sequence[:, :1] for sequence in X], y)
+    with pytest.raises(ValueError, match="single one in a list"):
+        model.predict(X[0][:, :1])

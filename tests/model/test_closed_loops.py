@@ -128,3 +128,28 @@ def test_default_loops_stay_near_the_attractor(name, seed, parts):
     esn = eg.ESN(300, random_state=seed).fit(np.split(series, parts))
     generated = esn.generate(3000, prime=series[-300:])
     assert_allclose(generated.std(axis=0), series.std(axis=0), rtol=0.3)
+
+
+def test_a_target_of_another_name_is_not_fed_back_by_guess():
+    frame = pd.DataFrame(LORENZ, columns=["x", "y", "z"])
+    esn = model(**RAW).fit(frame[:300], frame["z"][1:301].rename("next z"))
+    with pytest.raises(ValueError, match="name y after"):
+        esn.generate(3, exogenous=LORENZ[:3, :2])
+    with pytest.raises(ValueError, match=r"missing \['z'\]"):
+        esn.generate(3, exogenous=frame[["x", "y"]][:3])
+    esn.fit(frame[:300], LORENZ[1:301, 0])
+    by_name = esn.generate(3, exogenous=[frame[["z", "y"]][:3]])
+    assert_array_equal(by_name[0], esn.generate(3, exogenous=LORENZ[:3, 1:]))
+
+
+def test_a_loop_that_is_learned_in_parts_holds():
+    series = eg.datasets.mackey_glass(5000)
+    esn = eg.ESN(300, random_state=0)
+    for part in np.split(series, 4):
+        esn.partial_fit(part)
+    assert esn.generate(3000).std() == pytest.approx(series.std(), rel=0.3)
+
+
+def test_the_start_up_of_new_series_is_not_scored():
+    parts = np.split(eg.datasets.lorenz(3000), 3)
+    assert eg.ESN(random_state=0).fit(parts[:2]).score(parts[2]) > 0.999

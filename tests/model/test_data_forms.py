@@ -176,3 +176,30 @@ def test_numpy_input_is_not_copied(dtype):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < targets.nbytes / 4
+
+
+def test_dates_are_refused_as_a_column_and_out_of_order():
+    dates = pd.date_range("2020", periods=len(X))
+    with pytest.raises(ValueError, match="column 'when'"):
+        model().fit(frame(pd, X).assign(when=dates), y)
+    with pytest.raises(ValueError, match="X's dates are not in order"):
+        model().fit(pd.DataFrame(X, dates[::-1]), y)
+    with pytest.raises(ValueError, match="y's dates are not in order"):
+        model().fit(pd.DataFrame(X, dates), pd.Series(y, dates)[::-1])
+
+
+def test_a_pandas_series_of_arrays_is_many_series():
+    parts = [X[:100], X[100:]]
+    assert_array_equal(model().fit(pd.Series(parts, ["p", "q"])).coef_, model().fit(parts).coef_)
+
+
+def test_a_context_is_matched_by_name_and_may_be_a_vector():
+    context = pd.DataFrame(np.random.default_rng(0).normal(size=(12, 2)), columns=["p", "q"])
+    inputs = X.reshape(12, 20, 3)
+    targets = y.reshape(12, 20) + 5 * context[["p"]].to_numpy()
+    esn = ESTIMATORS["GRNReadout"]().fit(inputs, targets, context=context)
+    expected = esn.predict(inputs, context=context)
+    assert not np.allclose(esn.predict(inputs, context=context.to_numpy()[:, ::-1]), expected)
+    assert_array_equal(esn.predict(inputs, context=context[["q", "p"]]), expected)
+    esn.fit(inputs, targets, context=context["p"])
+    assert_array_equal(*(esn.predict(inputs, context=context[key]) for key in ("p", ["p"])))

@@ -163,3 +163,8 @@ def test_a_reservoir_that_overflows_says_so():
 def test_what_is_too_large_for_memory_is_refused_with_its_size(estimator):
     with pytest.raises(MemoryError, match=r"\d+ bytes"):
         estimator.fit(X, y)
+
+
+def test_features_that_overflow_say_so():
+    with pytest.raises(eg.NumericalError, match="step 1"):
+        eg.nvar().fit(y).transform([1, 1e200, 1, 1, 1], features=True)

@@ -83,3 +83,16 @@ def test_the_bar_and_the_plot(capsys):
 def test_bad_searches(search, message):
     with pytest.raises(ValueError, match=message):
         search.fit(X, y)
+
+
+def test_a_range_in_whole_numbers_of_a_real_parameter():
+    search = eg.ESNSearch(model(), 5, space={"reservoir__radius": (0, 1)}, random_state=0)
+    assert all(0 < trial["reservoir__radius"] < 1 for trial in search.fit(X, y).trials_[1:])
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_a_closed_loop_search_on_many_series_returns_a_loop_that_holds(seed):
+    series = eg.datasets.rossler(4000)
+    search = eg.ESNSearch(eg.ESN(200), 10, closed_loop=True, random_state=seed)
+    loop = search.fit(np.split(series, 4)).best_estimator_.generate(2000, series[-300:])
+    assert loop.std() == pytest.approx(series.std(), rel=0.3)

@@ -78,3 +78,11 @@ def test_a_bad_row_leaves_the_state(row, message):
     with pytest.raises(ValueError, match=message):
         stream.step(row)
     assert_array_equal(stream.state, state)
+
+
+def test_a_reset_stream_gives_back_the_model():
+    esn = model().fit(X)
+    stream = esn.stream()
+    run(stream)
+    stream.reset()
+    assert_array_equal(stream.to_model().generate(3), esn.generate(3))

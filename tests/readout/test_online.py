@@ -117,3 +117,14 @@ def test_only_online_readouts_learn_in_a_stream():
     stream.step(X[0])
     with pytest.raises(ValueError, match="RLS and LMS"):
         stream.learn(1.0)
+
+
+def test_large_weights_do_not_make_lms_diverge():
+    heavy = model(readout=eg.LMS(0.5)).fit(X, y, sample_weight=np.full(len(y), 50.0))
+    assert_same_model(heavy, model(readout=eg.LMS(1.0)).fit(X, y))
+
+
+def test_another_penalty_does_not_hide_a_changed_option():
+    assert model().fit(X, y).with_penalty(1.0).partial_fit(X, y).reg_ == 1
+    with pytest.raises(ValueError, match="res_size changed"):
+        model().fit(X, y).set_params(res_size=5).with_penalty(1.0).partial_fit(X, y)

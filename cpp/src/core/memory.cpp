@@ -43,13 +43,10 @@ void require_memory(double bytes, std::string_view purpose) {
 }
 
 Matrix large_zeros(Index rows, Index cols, std::string_view purpose) {
-  constexpr Index task_size = 1 << 20;
   Matrix matrix = large_matrix(rows, cols, purpose);
-  const Index size = matrix.size();
-  parallel_for(divide_up(size, task_size), static_cast<double>(size) * 4, [&](Index task) {
-    std::fill_n(matrix.data() + (task * task_size), std::min(task_size, size - (task * task_size)),
-                0.0);
-  });
+  parallel_blocks(
+      matrix.size(), 1 << 20, 4 * static_cast<double>(matrix.size()),
+      [&](Index first, Index count) { std::fill_n(matrix.data() + first, count, 0.0); });
   return matrix;
 }
 

@@ -71,7 +71,7 @@ Examples::Examples(const Panel& panel, Index horizon, Index season_length, Rando
       spreads(row, step) = recent ? origin.spread[step] / origin.scale[step] : gap;
     }
   };
-  for_each_block(rows, 2e4, [&](Index first, Index count) {
+  parallel_blocks(rows, block_rows, 2e4 * rows, [&](Index first, Index count) {
     for (Index row = first; row < first + count; ++row) {
       check_interrupt();
       describe(row);

@@ -78,6 +78,7 @@ ForecasterOptions::ForecasterOptions() {
 }
 
 void ForecasterOptions::check() const {
+  refuse_unheeded(ForecasterOptions{});
   require_count("horizon", horizon);
   require_count("season_length", season_length.value_or(1));
   require_count("ensemble", ensemble);
@@ -110,7 +111,8 @@ Forecaster& Forecaster::fit(const Panel& panel) {
       options_.season_length ? *options_.season_length : find_season_length(panel.series);
   if (panel.statics.cols() > 0) model->static_scaler = Scaler::standardizing(Batch{panel.statics});
   train(*model, panel);
-  model->history = History::of(panel, window_length(model->season_length));
+  model->history =
+      History::of(panel, window_length(model->season_length, !panel.covariates.empty()));
   model->panel = model->history.panel();
   fitted_ = model;
   return *this;

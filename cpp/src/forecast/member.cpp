@@ -17,33 +17,22 @@ constexpr double constant_input_scale = 0.4;
 
 Index input_count(Index statics) { return varying_inputs + summaries + statics; }
 
-bool has_reservoir(const ForecasterOptions& options) {
-  return options.res_size != std::vector<Index>{0};
-}
-
 }  // namespace
-
-void for_each_block(Index rows, double work_per_row,
-                    const std::function<void(Index, Index)>& task) {
-  parallel_for(divide_up(rows, block_rows), work_per_row * rows, [&](Index block) {
-    task(block * block_rows, std::min(block_rows, rows - (block * block_rows)));
-  });
-}
 
 Member::Member(const ForecasterOptions& options, Index statics, Index index,
                Reservoir::Weights layers)
     : feature_count_(feature_count(options, statics)), mirrors_(index % 2 == 1) {
-  if (has_reservoir(options)) reservoir_.emplace(options, input_count(statics), std::move(layers));
+  if (options.has_units()) reservoir_.emplace(options, input_count(statics), std::move(layers));
 }
 
 Reservoir::Weights Member::draw(const ForecasterOptions& options, Index statics, Random random) {
-  if (!has_reservoir(options)) return {};
+  if (!options.has_units()) return {};
   return Reservoir::draw(options, input_count(statics), random);
 }
 
 Index Member::feature_count(const ForecasterOptions& options, Index statics) {
   return linear_terms + summaries + statics +
-         (has_reservoir(options) ? Layout(options, input_count(statics)).features.count : 0);
+         (options.has_units() ? Layout(options, input_count(statics)).features.count : 0);
 }
 
 Reservoir::Weights Member::layers() const {
@@ -53,7 +42,7 @@ Reservoir::Weights Member::layers() const {
 Matrix Member::table(const Cases& cases, const Matrix& statics) const {
   Matrix rows = large_matrix(cases.size(), columns().padded(), "the forecaster's features");
   const double work = reservoir_ ? Shape::steps * reservoir_->step_work() : 100;
-  for_each_block(cases.size(), work, [&](Index first, Index count) {
+  parallel_blocks(cases.size(), block_rows, work * cases.size(), [&](Index first, Index count) {
     rows.middleRows(first, count).setZero();
     fill(rows.block(first, 1, count, feature_count_), cases, first, statics);
   });
@@ -102,10 +91,11 @@ void Member::fill(MatrixRef<double> features, const Cases& cases, Index first,
 
 Matrix Member::outputs(const Matrix& table) const {
   Matrix result(table.rows(), weights.cols());
-  for_each_block(table.rows(), weights.size(), [&](Index first, Index count) {
-    multiply<double>(result.middleRows(first, count), table.block(first, 1, count, feature_count_),
-                     weights);
-  });
+  parallel_blocks(table.rows(), block_rows, 1.0 * table.rows() * weights.size(),
+                  [&](Index first, Index count) {
+                    multiply<double>(result.middleRows(first, count),
+                                     table.block(first, 1, count, feature_count_), weights);
+                  });
   return result;
 }
 

@@ -16,9 +16,6 @@ struct Cases {
 /// Rows that are worked on together. It is fixed, so that results do not depend on the threads.
 inline constexpr Index block_rows = 256;
 
-/// Calls `task(first, count)` for blocks of `rows` rows, on the team's threads.
-void for_each_block(Index rows, double work_per_row, const std::function<void(Index, Index)>& task);
-
 /// One reservoir of the ensemble, and its readout for each step ahead.
 ///
 /// The features are a constant, the shape's linear terms, its summaries, the static covariates and

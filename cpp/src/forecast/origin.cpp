@@ -96,22 +96,27 @@ Origin::Origin(const SeriesView& series, const SeriesView& covariates, const Ser
                Index horizon, Index season_length)
     : base(horizon), scale(horizon), spread(horizon) {
   const Index end = observed_length(series);
-  Index first = std::max<Index>(0, end - window_length(season_length));
-  while (std::isnan(series(first, 0))) ++first;
-  Window window(series, 0, first, end - first);
-  Values& values = window.values;
-  const bool lone = values.size() == 1;
+  const bool has_covariates = covariates.cols() > 0;
+  const auto start_of = [&](Index length) {
+    Index row = std::max<Index>(0, end - length);
+    while (std::isnan(series(row, 0))) ++row;
+    return row;
+  };
+  const Index first = start_of(window_length(season_length, has_covariates));
+  const Window window(series, 0, first, end - first, has_covariates);
+  const SeriesView past = has_covariates ? covariates.middle_rows(first, end - first) : covariates;
+  const CovariateEffect effect =
+      covariate_effect(window.values, past, future, horizon, season_length);
+
+  const Index recent = end - start_of(window_length(season_length));
+  Values values = window.values.tail(recent) - effect.past.tail(recent);
+  const bool lone = recent == 1;
   if (lone) values = Values::Constant(2, values[0]);
   const Index count = values.size();
   lowest = window.lowest;
   highest = window.highest;
   steps_unseen = series.rows() - end;
-  nonnegative = !(values < 0).any();
-
-  const SeriesView past =
-      covariates.cols() > 0 ? covariates.middle_rows(first, end - first) : covariates;
-  const CovariateEffect effect = covariate_effect(values, past, future, horizon, season_length);
-  values -= effect.past;
+  nonnegative = !(window.values.tail(recent) < 0).any();
 
   const Season season(values, season_length, Season::Form::multiplicative_if_positive);
   Values adjusted = filled(season.adjusted(values));

@@ -34,17 +34,19 @@ Matrix FittedForecaster::network_outputs(const Matrix& table, const Cases& cases
                                          const Matrix& statics) const {
   const Matrix projection = network.linear.weights.transpose();
   Matrix outputs(table.rows(), options.horizon);
-  for_each_block(table.rows(), 10.0 * projection.size(), [&](Index first, Index count) {
-    Matrix projected = network.linear.intercept.transpose().replicate(count, 1);
-    multiply<double>(projected, table.block(first, 1, count, projection.rows()), projection,
-                     Update::add);
-    const Head::Evaluator evaluate = network.head->evaluator();
-    for (Index row = first; row < first + count; ++row) {
-      const double* context = statics.cols() > 0 ? &statics(cases.series[row], 0) : nullptr;
-      evaluate(projected.middleRows(row - first, 1), context, outputs.middleRows(row, 1));
-      flat(outputs.row(row)) *= flat(network_scale);
-    }
-  });
+  parallel_blocks(
+      table.rows(), block_rows, 10.0 * table.rows() * projection.size(),
+      [&](Index first, Index count) {
+        Matrix projected = network.linear.intercept.transpose().replicate(count, 1);
+        multiply<double>(projected, table.block(first, 1, count, projection.rows()), projection,
+                         Update::add);
+        const Head::Evaluator evaluate = network.head->evaluator();
+        for (Index row = first; row < first + count; ++row) {
+          const double* context = statics.cols() > 0 ? &statics(cases.series[row], 0) : nullptr;
+          evaluate(projected.middleRows(row - first, 1), context, outputs.middleRows(row, 1));
+          flat(outputs.row(row)) *= flat(network_scale);
+        }
+      });
   return outputs;
 }
 
@@ -54,7 +56,7 @@ Forecast continue_series(const FittedForecaster& model, const Panel& panel, cons
   Forecast forecast{large_matrix(panel.size(), horizon, "the forecast"),
                     large_matrix(panel.size(), horizon, "the forecast"), Vector(panel.size()),
                     model.calibration};
-  for_each_block(panel.size(), 1e5, [&](Index first, Index count) {
+  parallel_blocks(panel.size(), block_rows, 1e5 * panel.size(), [&](Index first, Index count) {
     std::vector<Origin> origins;
     Cases cases;
     for (Index index = first; index < first + count; ++index) {

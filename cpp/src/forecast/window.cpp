@@ -6,12 +6,14 @@
 namespace echogate { inline namespace ECHOGATE_ABI {
 namespace {
 
-/// The limits lie this many times the range of the ordinary values beyond them.
-constexpr double outlier_distance = 50;
+/// The limits lie this many times the range of the ordinary values beyond them. Peaks that repeat,
+/// or that a covariate may explain, are real up to the greater distance.
+constexpr double lone_distance = 50;
+constexpr double peak_distance = 1000;
 
 /// All but the 2% at each end are ordinary. If they are all equal, pulses are what the series is
 /// about, and there are no limits.
-void find_limits(Window& window) {
+void find_limits(Window& window, bool may_be_explained) {
   std::vector<double> seen;
   seen.reserve(window.values.size());
   for (const double value : window.values) {
@@ -24,8 +26,12 @@ void find_limits(Window& window) {
   std::partial_sort(seen.rbegin(), std::make_reverse_iterator(high),
                     std::make_reverse_iterator(low + 1), std::greater());
   if (*low == *high) return;
-  window.lowest = *low - (outlier_distance * (*high - *low));
-  window.highest = *high + (outlier_distance * (*high - *low));
+  const auto limit = [&](double ordinary, double second_extreme, double outward) {
+    const bool repeats = (second_extreme - ordinary) / outward > lone_distance / 2;
+    return ordinary + ((repeats || may_be_explained ? peak_distance : lone_distance) * outward);
+  };
+  window.lowest = limit(*low, seen[1], *low - *high);
+  window.highest = limit(*high, seen.rbegin()[1], *high - *low);
 }
 
 }  // namespace
@@ -45,9 +51,10 @@ Values filled(Values values) {
   return values;
 }
 
-Window::Window(const SeriesView& series, Index col, Index first, Index count) : values(count) {
+Window::Window(const SeriesView& series, Index col, Index first, Index count, bool may_be_explained)
+    : values(count) {
   for (Index step = 0; step < count; ++step) values[step] = series(first + step, col);
-  find_limits(*this);
+  find_limits(*this, may_be_explained);
   double largest = 0;
   for (double& value : values) {
     if (value < lowest || value > highest) value = gap;

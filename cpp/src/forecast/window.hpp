@@ -11,9 +11,10 @@ using Values = ArrayOf<double>;
 inline constexpr double gap = std::numeric_limits<double>::quiet_NaN();
 inline constexpr double unbounded = std::numeric_limits<double>::infinity();
 
-/// How many steps before an origin bear on its forecast.
-constexpr Index window_length(Index season_length) {
-  return std::max<Index>(160, 8 * season_length);
+/// How many steps before an origin bear on its forecast. Covariates' effects come from further
+/// back, which for daily data takes in three of a yearly holiday.
+constexpr Index window_length(Index season_length, bool for_covariates = false) {
+  return std::max<Index>(for_covariates ? 1100 : 160, 8 * season_length);
 }
 
 /// Gaps filled linearly, and flat at the ends; zeros if there is no value at all.
@@ -33,7 +34,8 @@ struct Window {
   double lowest = -unbounded;
   double highest = unbounded;
 
-  Window(const SeriesView& series, Index col, Index first, Index count);
+  Window(const SeriesView& series, Index col, Index first, Index count,
+         bool may_be_explained = false);
 };
 
 }}

@@ -105,6 +105,7 @@ ESNClassifier& ESNClassifier::fit(const Batch& sequences, const std::vector<Inde
   const Team team(options_.n_threads);
   const StandardRidge ridge(options_.reg);
   ridge.check();
+  options_.refuse_unheeded(ClassifierOptions{});
   check_batch(sequences, "X");
   const Index count = size_of(sequences);
   require(size_of(classes) == count, "X has ", count, " sequences, but y has ", classes.size(),

@@ -53,7 +53,7 @@ ESN& ESN::partial_fit(const TrainingData& data, bool continues) {
   clean = checked(clean, fitted_.get());
   FittedESN model = fitted_ ? *fitted_ : prepare(options_, summarize(options_, clean), data.schema);
   learn(model, clean, continues);
-  if (!fitted_) stabilize(model, clean);
+  stabilize(model, clean);
   fitted_ = std::make_shared<const FittedESN>(std::move(model));
   return *this;
 }

@@ -15,7 +15,6 @@ struct SavedRegressor {
   static constexpr auto kind = "GRNRegressor";
   GRNRegressorOptions options;
   Schema schema;
-  std::vector<std::string> context_names;
   Scaler inputs, context, targets;
   nn::History history;
   Value network;
@@ -24,7 +23,6 @@ struct SavedRegressor {
   void fields(Visitor& visit) {
     visit("options", options);
     visit("schema", schema);
-    visit("context_names", context_names);
     visit("inputs", inputs);
     visit("context", context);
     visit("targets", targets);
@@ -98,7 +96,7 @@ void GRNRegressor::train_network(Fit& fit, const SeriesView& X, const SeriesView
                                   options_.dropout,
                                   context.cols() > 0 ? std::optional(context.cols()) : std::nullopt,
                                   options_.norm};
-  auto network = std::make_shared<nn::Layer<T>>(stack, static_cast<Index>(random.bits() >> 1U));
+  auto network = std::make_shared<nn::Layer<T>>(stack, random.seed());
 
   std::vector<Index> order(X.rows());
   std::iota(order.begin(), order.end(), 0);
@@ -151,11 +149,9 @@ Matrix GRNRegressor::predict(const SeriesView& X, const std::optional<SeriesView
   };
   std::visit(
       [&](const auto& network) {
-        constexpr Index piece = 960;
         const double work = 4.0 * X.rows() * network->graph().weight_count();
-        parallel_for(divide_up(X.rows(), piece), work, [&](Index task) {
-          predict_rows(*network, task * piece, std::min(piece, X.rows() - (task * piece)));
-        });
+        parallel_blocks(X.rows(), 960, work,
+                        [&](Index first, Index count) { predict_rows(*network, first, count); });
       },
       fit.network);
   return y;
@@ -170,15 +166,14 @@ Value GRNRegressor::to_value() const {
   const Fit& fit = fitted();
   const Value network =
       std::visit([](const auto& layer) { return layer->to_value(); }, fit.network);
-  return write_fields(SavedRegressor{options_, schema, context_names, fit.inputs, fit.context,
-                                     fit.targets, fit.history, network});
+  return write_fields(
+      SavedRegressor{options_, schema, fit.inputs, fit.context, fit.targets, fit.history, network});
 }
 
 GRNRegressor GRNRegressor::from_value(const Value& value) {
   const auto saved = echogate::from_value<SavedRegressor>(value);
   GRNRegressor model(saved.options);
   model.schema = saved.schema;
-  model.context_names = saved.context_names;
   Fit fit{saved.inputs, saved.context, saved.targets, {}, saved.history};
   check_options(model.options_);
   if (model.options_.dtype == Precision::float32) {
@@ -187,7 +182,8 @@ GRNRegressor GRNRegressor::from_value(const Value& value) {
     model.load_network<double>(fit, saved.network);
   }
   model.schema.check(fit.inputs.cols(), fit.targets.cols());
-  require(model.context_names.empty() || size_of(model.context_names) == fit.context.cols(),
+  require(model.schema.context_names.empty() ||
+              size_of(model.schema.context_names) == fit.context.cols(),
           "the column names do not fit the context");
   model.fit_ = std::move(fit);
   return model;

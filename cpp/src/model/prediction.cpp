@@ -64,22 +64,21 @@ class OpenLoop {
 
 Matrix through_head(const Head& head, const Matrix& projected, const std::vector<Index>& rows,
                     const Matrix& context) {
-  constexpr Index task_rows = 2048;
   Matrix outputs(projected.rows(), head.outputs());
-  parallel_for(divide_up(projected.rows(), task_rows), 1e4 * static_cast<double>(projected.rows()),
-               [&](Index task) {
-                 const Head::Evaluator evaluate = head.evaluator();
-                 const Index last = std::min((task + 1) * task_rows, projected.rows());
-                 for (Index row = task * task_rows; row < last;) {
-                   const Index series =
-                       std::upper_bound(rows.begin(), rows.end(), row) - rows.begin() - 1;
-                   const Index count = std::min(last, rows[series + 1]) - row;
-                   evaluate(projected.middleRows(row, count),
-                            context.size() > 0 ? &context(series, 0) : nullptr,
-                            outputs.middleRows(row, count));
-                   row += count;
-                 }
-               });
+  parallel_blocks(projected.rows(), 2048, 1e4 * static_cast<double>(projected.rows()),
+                  [&](Index first, Index size) {
+                    const Head::Evaluator evaluate = head.evaluator();
+                    const Index last = first + size;
+                    for (Index row = first; row < last;) {
+                      const Index series =
+                          std::upper_bound(rows.begin(), rows.end(), row) - rows.begin() - 1;
+                      const Index count = std::min(last, rows[series + 1]) - row;
+                      evaluate(projected.middleRows(row, count),
+                               context.size() > 0 ? &context(series, 0) : nullptr,
+                               outputs.middleRows(row, count));
+                      row += count;
+                    }
+                  });
   return outputs;
 }
 
@@ -104,8 +103,9 @@ void require_finite_rows(const MatrixOf<T>& stacked, const Batch& inputs,
 const Vector& closed_step(Stream& stream, const Vector& input, Index step) {
   if (step % 64 == 0) check_interrupt();
   const auto blow_up = [&] {
-    fail<NumericalError>("the closed loop blew up at step ", step,
-                         ": try a larger reg, some noise or a smaller radius");
+    fail<NumericalError>(
+        "the closed loop blew up at step ", step,
+        ": try a smaller radius, a larger reg, or ESNSearch with closed_loop=True");
   };
   const Vector* output = nullptr;
   try {
@@ -121,6 +121,16 @@ const Vector& closed_step(Stream& stream, const Vector& input, Index step) {
 
 void copy_row(const SeriesView& series, Index row, Vector& target) {
   for (Index col = 0; col < series.cols(); ++col) target[col] = series(row, col);
+}
+
+/// Drives a stream that hears its own outputs, and calls `visit(step, output)` after each step.
+template <class Visit>
+void drive_with_feedback(Stream& stream, const SeriesView& series, const Visit& visit) {
+  Vector input(series.cols());
+  for (Index step = 0; step < series.rows(); ++step) {
+    copy_row(series, step, input);
+    visit(step, closed_step(stream, input, step));
+  }
 }
 
 /// The input columns in the order in which a closed loop fills them: the fed-back outputs, found
@@ -192,11 +202,9 @@ Matrix ESN::predict(const Batch& X, const Start& start) const {
   if (model.options.feedback) {
     outputs = large_matrix(rows.back(), model.outputs, "the predictions");
     for_each_stream(size_of(X), rows.back(), start, [&](Index series, Stream& stream) {
-      Vector input(model.inputs);
-      for (Index step = 0; step < X[series].rows(); ++step) {
-        copy_row(X[series], step, input);
-        outputs.row(rows[series] + step) = closed_step(stream, input, step);
-      }
+      drive_with_feedback(stream, X[series], [&](Index step, const Vector& output) {
+        outputs.row(rows[series] + step) = output;
+      });
     });
     return outputs;
   }
@@ -234,23 +242,22 @@ MatrixOf<T> ESN::transform(const Batch& X, const Start& start, Signal signal) co
 
   if (model.options.feedback) {
     for_each_stream(size_of(X), rows.back(), start, [&](Index series, Stream& stream) {
-      Vector input(model.inputs);
-      for (Index step = 0; step < X[series].rows(); ++step) {
-        copy_row(X[series], step, input);
-        closed_step(stream, input, step);
+      drive_with_feedback(stream, X[series], [&](Index step, const Vector& /*output*/) {
         stream.read(signal, &signals(rows[series] + step, 0));
-      }
+      });
     });
     return signals;
   }
 
+  if (start.context.size() > 0) model.check_context(start.context, size_of(X));
   const OpenLoop loop(model, X, start.initial_state, options_.time_parallel);
   for (Index member = 0; member < size_of(model.members); ++member) {
     loop.run_member(member, {signals.data() + (member * size), signals.cols(), signal});
   }
-  // A state that has overflowed stays so, which spares a pass over them all.
-  for (Index series = 0; series < size_of(X); ++series) {
-    if (!signals.row(rows[series + 1] - 1).allFinite()) require_finite_rows(signals, X, rows);
+  // Unlike a feature, a state that has overflowed stays so, which spares a pass over them all.
+  const auto ends_finite = [&](Index end) { return signals.row(end - 1).allFinite(); };
+  if (signal == Signal::features || !std::all_of(rows.begin() + 1, rows.end(), ends_finite)) {
+    require_finite_rows(signals, X, rows);
   }
   return signals;
 }

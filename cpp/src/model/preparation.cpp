@@ -1,6 +1,5 @@
 // From raw data to a model that is ready to learn.
 
-#include "echogate/core/archive.hpp"
 #include "echogate/model/training.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI {
@@ -29,29 +28,15 @@ void check_weights(const TrainingData& data) {
   }
 }
 
-/// With no units, nothing would heed these.
-void refuse_options_of_units(const ESNOptions& options) {
-  const Value given = to_value(options);
-  const Value usual = to_value(ESNOptions{});
-  const auto is_usual = [&](const char* name) {
-    try {
-      return encode(given.at(name)) == encode(usual.at(name));
-    } catch (const std::invalid_argument&) {  // it holds a custom function
-      return false;
-    }
-  };
-  for (const char* name :
-       {"reservoir_driver", "reservoir", "input_layer", "bias", "wiring", "noise", "ensemble"}) {
-    require(is_usual(name), name, " needs a reservoir, but res_size is 0");
-  }
-}
-
 void check_options(const ESNOptions& options) {
   require(options.washout.value_or(0) >= 0, "washout must not be negative, got ",
           options.washout.value_or(0));
   require_not_negative("noise", options.noise);
   require(options.ensemble >= 1, "ensemble must be at least 1, got ", options.ensemble);
-  if (options.res_size == std::vector<Index>{0}) refuse_options_of_units(options);
+  options.refuse_unheeded(ESNOptions{});
+  require(options.has_units() || options.noise == 0, "noise needs a reservoir, but res_size is 0");
+  require(options.has_units() || options.ensemble == 1,
+          "ensemble needs a reservoir, but res_size is 0");
 }
 
 Index automatic_washout(const DataSummary& summary) {

@@ -165,7 +165,7 @@ void stabilize_member(Trial trial, FittedReadout& readout) {
     whole.merge(weighted(variance - added));
     whole.solve(candidate);
     if (!trial.is_stable(candidate)) continue;
-    readout.linear = candidate;
+    readout.linear = std::move(candidate);
     // It stays in the summaries, so that later solves keep it.
     const LeastSquares half = weighted(variance / 2);
     parallel_for(2, static_cast<double>(half.factor().size() * half.factor().rows()),

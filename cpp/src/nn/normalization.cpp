@@ -198,14 +198,12 @@ class BatchNormStep : public NormStep<T> {
   void for_each_block(const Tile<T>& tile, const std::function<void(Index, Index)>& body) const {
     constexpr Index blocks_a_task = 16;
     constexpr double work_a_value = 20;  // it waits for memory, not for arithmetic
-    parallel_for(divide_up(tile.rows, block_rows * blocks_a_task),
-                 work_a_value * tile.size(this->x_), [&](Index task) {
-                   const Index end = std::min(tile.rows, (task + 1) * block_rows * blocks_a_task);
-                   for (Index first = task * block_rows * blocks_a_task; first < end;
-                        first += block_rows) {
-                     body(first, std::min(end, first + block_rows));
-                   }
-                 });
+    parallel_blocks(tile.rows, block_rows * blocks_a_task, work_a_value * tile.size(this->x_),
+                    [&](Index start, Index count) {
+                      for (Index first = start; first < start + count; first += block_rows) {
+                        body(first, std::min(start + count, first + block_rows));
+                      }
+                    });
   }
 
   /// The mean over all rows of `term(lanes, row)`. The blocks' sums are added in double, in order.

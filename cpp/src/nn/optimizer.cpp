@@ -44,17 +44,11 @@ ECHOGATE_KERNEL void descend(Factors<T> by, Index count, const T* gradients, T* 
   });
 }
 
-void check_rate(double rate) {
-  require(rate >= 0 && std::isfinite(rate), "learning_rate must be finite and not negative, got ",
-          rate);
-}
-
 }  // namespace
 
 void AdamWOptions::check() const {
-  check_rate(learning_rate);
-  require(weight_decay >= 0 && std::isfinite(weight_decay),
-          "weight_decay must be finite and not negative, got ", weight_decay);
+  require_not_negative("learning_rate", learning_rate);
+  require_not_negative("weight_decay", weight_decay);
   require(max_grad_norm.value_or(1) > 0, "max_grad_norm must be positive, or None, got ",
           max_grad_norm.value_or(1));
   require(total_steps.value_or(1) >= 1, "total_steps must be at least 1, or None, got ",
@@ -111,7 +105,7 @@ double AdamW<T>::step(const LayerGradients& gradients, std::optional<double> rat
   require<NumericalError>(std::isfinite(norm), "the gradients' norm is ", norm,
                           ": training has diverged");
   const double step_rate = rate ? *rate : learning_rate();
-  check_rate(step_rate);
+  require_not_negative("learning_rate", step_rate);
 
   const auto steps = static_cast<double>(++state_.steps);
   const Factors<T> factors{T(clip),

@@ -136,14 +136,12 @@ class HeadTrainer {
         folds_[fold_of(entry)].push_back(kept++);
         chosen.push_back(entry);
       }
-      constexpr Index piece = 256;
-      parallel_for(divide_up(size_of(chosen), piece),
-                   8.0 * size_of(chosen) * maps[0].weights.size(), [&](Index task) {
-                     for (Index index = task * piece;
-                          index < std::min((task + 1) * piece, size_of(chosen)); ++index) {
-                       keep(samples, chosen[index], maps[fold_of(chosen[index])], first + index);
-                     }
-                   });
+      const double work = 8.0 * size_of(chosen) * maps[0].weights.size();
+      parallel_blocks(size_of(chosen), 256, work, [&](Index start, Index count) {
+        for (Index index = start; index < start + count; ++index) {
+          keep(samples, chosen[index], maps[fold_of(chosen[index])], first + index);
+        }
+      });
       return true;
     });
     for (Index row = 0; row < rows; ++row) {
@@ -187,7 +185,7 @@ class HeadTrainer {
       const nn::Examples<float> held_out =
           examples_.select(folds_[fold].data(), size_of(folds_[fold]));
       Random random(seed + fold);
-      nn::Layer<float> network(stack, static_cast<Index>(random.bits() >> 1U));
+      nn::Layer<float> network(stack, random.seed());
       nn::train(network, examples_.select(others.data(), size_of(others)), held_out, training,
                 random);
       const MatrixOf<float> predictions = network(held_out.x, held_out.context_view());

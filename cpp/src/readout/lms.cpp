@@ -30,11 +30,14 @@ void LMS::descend(LinearModel& model, const double* row, double weight) const {
   const double* const targets = row + 1 + features.size();
   const double energy = normalized ? constant + features.squaredNorm() : 1;
   if (energy == 0) return;
+  // A normalised step of 1 fits the row exactly, so no weight may carry it further.
+  const double weighted = weight * learning_rate;
+  const double rate = normalized ? std::min(weighted, std::max(learning_rate, 1.0)) : weighted;
   for (Index target = 0; target < model.weights.rows(); ++target) {
     const double error =
         targets[target] - model.intercept[target] - model.weights.row(target).dot(features);
     require<NumericalError>(std::abs(error) < 1e12, "LMS has diverged: lower its learning_rate");
-    const double step = weight * learning_rate * error / energy;
+    const double step = rate * error / energy;
     model.weights.row(target) += step * features;
     model.intercept[target] += step * constant;
   }

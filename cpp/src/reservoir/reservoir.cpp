@@ -1,5 +1,6 @@
 #include "echogate/reservoir/reservoir.hpp"
 
+#include "echogate/core/archive.hpp"
 #include "echogate/core/memory.hpp"
 #include "parts.hpp"
 
@@ -46,9 +47,25 @@ void make_cells(Reservoir::Parts& parts, const Several<Driver>& drivers) {
 
 }  // namespace
 
+void ReservoirOptions::refuse_unheeded(const ReservoirOptions& usual) const {
+  if (has_units()) return;
+  const Value given = to_value(*this);
+  const Value expected = to_value(usual);
+  const auto is_usual = [&](const char* name) {
+    try {
+      return encode(given.at(name)) == encode(expected.at(name));
+    } catch (const std::invalid_argument&) {  // it holds a custom function
+      return false;
+    }
+  };
+  for (const char* name : {"reservoir_driver", "reservoir", "input_layer", "bias", "wiring"}) {
+    require(is_usual(name), name, " needs a reservoir, but res_size is 0");
+  }
+}
+
 Layout::Layout(const ReservoirOptions& options, Index input_count) : inputs(input_count) {
   require(!options.res_size.empty(), "res_size is an empty list");
-  if (options.res_size != std::vector<Index>{0}) layer_sizes = options.res_size;
+  if (options.has_units()) layer_sizes = options.res_size;
   double total = 0;
   for (const Index layer_size : layer_sizes) {
     require(layer_size >= 1, "res_size must be at least 1, got ", layer_size);

@@ -109,8 +109,10 @@ class Calendar:
     def times(self, ticks: Integers, steps: Integers) -> Any:
         """For each date in turn, those that lie `steps` later, in the caller's own form."""
         numbers, phases = self.locate(ticks)
-        starts = UNITS[self.unit].start(numbers[:, None] + self.step * steps)
-        later = (starts + phases[:, None]).ravel()
+        periods, within = numbers[:, None] + self.step * steps, phases[:, None]
+        later = (UNITS[self.unit].start(periods) + within).ravel()
+        if self.unit == "month":  # February has no 30th
+            later = np.minimum(later, (UNITS["month end"].start(periods) + within % DAY).ravel())
         if self.unit == "integer":
             return later
         dates = import_extra("pandas", "pandas").DatetimeIndex(later.astype("M8[us]"))

@@ -70,7 +70,11 @@ class Neighbours:
     def calendar(self, freq: Any, known: Calendar | None, label: Callable[[int], str]) -> Calendar:
         """The one of `freq`, else the `known` one, else the first that fits."""
         if (repeated := (self.earlier == self.later)[self.pair]).any():
-            raise self._error(repeated, label, "has a duplicate date: {0}")
+            raise self._error(
+                repeated,
+                label,
+                "has a duplicate date: {0}. If it holds several series, set id_column",
+            )
         if known is not None:
             written = self._as_written()
             candidates = [replace(written, unit=known.unit, step=known.step)]
@@ -160,4 +164,6 @@ class Neighbours:
         pairs = np.bincount(self.series)
         slower = (pairs >= 4) & (np.bincount(self.series, skips) == pairs)
         mostly_gaps = whole_table and skips.sum() > (1 - _LEAST_REGULAR_SHARE) * len(skips)
+        if whole_table and self.times.dtype.kind in "iu":  # such as 201512, 201601
+            mostly_gaps |= steps[self.pair].sum() > 4 * len(skips)
         return np.asarray(skips if mostly_gaps else slower[self.series])

@@ -110,6 +110,10 @@ class Forecast:
             panel.fill_between(future, lower, upper, label=f"{percent(level)}%", **style)
         if self._form.ids is not None:
             panel.set_ylabel(str(ids[index]))
+        if times.dtype.kind == "M":
+            dates = import_extra("matplotlib.dates", "plot")
+            formatter = dates.ConciseDateFormatter(panel.xaxis.get_major_locator(), times.tz)
+            panel.xaxis.set_major_formatter(formatter)
         panel.margins(x=0)
         panel.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=5, frameon=False)
         return panel

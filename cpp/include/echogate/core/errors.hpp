@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <sstream>
 #include <stdexcept>
 #include <string>
@@ -47,6 +48,11 @@ template <class Error, class... Parts>
 template <class Error = std::invalid_argument, class... Parts>
 void require(bool condition, const Parts&... parts) {
   if (!condition) fail<Error>(parts...);
+}
+
+inline void require_not_negative(const char* name, double value) {
+  require(std::isfinite(value) && value >= 0, name, " must be finite and not negative, got ",
+          value);
 }
 
 }}

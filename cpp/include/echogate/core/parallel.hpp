@@ -36,6 +36,15 @@ class Team {
 /// so that results do not depend on it.
 void parallel_for(Index count, double work, const std::function<void(Index)>& task);
 
+/// `parallel_for` over `size` positions: calls `task(first, count)` for each block of them.
+template <class Task>
+void parallel_blocks(Index size, Index block, double work, const Task& task) {
+  const auto run = [&](Index index) {
+    task(index * block, std::min(block, size - (index * block)));
+  };
+  parallel_for(divide_up(size, block), work, std::cref(run));
+}
+
 /// While in scope, long computations started on this thread call `poll` on it about 20 times a
 /// second. To stop them, throw from `poll`.
 class InterruptScope {

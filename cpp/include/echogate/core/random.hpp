@@ -31,6 +31,9 @@ class Random {
   /// An independent generator, so that what one part draws does not shift the draws of the next.
   Random split() { return Random(bits()); }
 
+  /// A `random_state` for some other model.
+  Index seed() { return static_cast<Index>(bits() >> 1U); }
+
   /// Uniform in [0, 1).
   double uniform() { return static_cast<double>(static_cast<Index>(bits() >> 11U)) * 0x1p-53; }
 

@@ -18,6 +18,7 @@ struct Schema {
   std::vector<std::string> input_names;  ///< Empty if the columns had no names.
   std::vector<std::string> output_names;
   bool flat_output = false;  ///< Whether the target was one-dimensional.
+  std::vector<std::string> context_names = {};
 
   /// Throws std::invalid_argument unless the names, if any, are of this many columns.
   void check(Index inputs, Index outputs) const {
@@ -32,6 +33,7 @@ struct Schema {
     visit("input_names", input_names);
     visit("output_names", output_names);
     visit("flat_output", flat_output);
+    visit("context_names", context_names);
   }
 };
 

@@ -38,7 +38,6 @@ class GRNRegressor : public Persistent<GRNRegressor> {
  public:
   /// What Python knows of the training data's form. The numerics do not use it.
   Schema schema;
-  std::vector<std::string> context_names;
 
   explicit GRNRegressor(GRNRegressorOptions options = {}) : options_(std::move(options)) {}
 
@@ -53,7 +52,6 @@ class GRNRegressor : public Persistent<GRNRegressor> {
   const GRNRegressorOptions& options() const { return options_; }
   const nn::History& history() const { return fitted().history; }
   Index input_size() const { return fitted().inputs.cols(); }
-  Index output_size() const { return fitted().targets.cols(); }
 
   Value to_value() const;
   static GRNRegressor from_value(const Value& value);

@@ -39,7 +39,10 @@ class Stream {
   void set_state(const Vector& state);
 
   /// Goes back to the model's state. What it has learned stays.
-  void reset() { set_state(model_->state); }
+  void reset() {
+    set_state(model_->state);
+    last_target_ = model_->last_target;
+  }
 
   /// Copies the last step's signal, of each member in turn.
   template <class T>

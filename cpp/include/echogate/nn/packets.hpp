@@ -63,11 +63,7 @@ inline constexpr Index piece_size = 8192;
 template <class Body>
 void for_each_piece(Index size, Index touched, const Body& body) {
   constexpr double work_a_value = 10;
-  const auto run = [&](Index piece) {
-    body(piece * piece_size, std::min(piece_size, size - (piece * piece_size)));
-  };
-  parallel_for(divide_up(size, piece_size), work_a_value * static_cast<double>(touched),
-               std::cref(run));
+  parallel_blocks(size, piece_size, work_a_value * static_cast<double>(touched), body);
 }
 
 template <class T>

@@ -22,6 +22,12 @@ struct ReservoirOptions {
   Wiring wiring = Wiring::deep;
   Precision dtype = Precision::float64;
 
+  bool has_units() const { return res_size != std::vector<Index>{0}; }
+
+  /// With no units, throws std::invalid_argument if an option of the layers, which nothing would
+  /// heed, is not the model's `usual` one.
+  void refuse_unheeded(const ReservoirOptions& usual) const;
+
   template <class Visitor>
   void fields(Visitor& visit) {
     visit("res_size", res_size);

@@ -101,9 +101,4 @@ void require_square(const char* initializer, Index rows, Index cols) {
           cols, ": use scaled_rand or weighted_init");
 }
 
-void require_not_negative(const char* name, double value) {
-  require(std::isfinite(value) && value >= 0, name, " must be finite and not negative, got ",
-          value);
-}
-
 }}

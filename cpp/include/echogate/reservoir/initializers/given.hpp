@@ -40,7 +40,7 @@ struct CustomInitializer {
     if (value.as<Value::Record>().count("function") == 0) return {};
     return {[call = value.at("function").as<Value::Function>()](Random& random, Index rows,
                                                                 Index cols) {
-      const auto seed = static_cast<Index>(random.bits() >> 1U);
+      const auto seed = random.seed();
       return call(echogate::to_value(std::vector{seed, rows, cols})).as<SparseMatrix>();
     }};
   }

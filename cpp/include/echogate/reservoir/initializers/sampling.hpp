@@ -42,6 +42,5 @@ SparseMatrix random_links(Index rows, Index cols, double density, Distribution d
 SparseMatrix with_radius(SparseMatrix weights, double radius);
 
 void require_square(const char* initializer, Index rows, Index cols);
-void require_not_negative(const char* name, double value);
 
 }}
