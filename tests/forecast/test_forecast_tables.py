@@ -304,3 +304,16 @@ def test_months_written_as_numbers_are_not_taken_for_gaps():
     months = pd.date_range("2015", periods=60, freq="MS").strftime("%Y%m").astype(int)
     with pytest.raises(ValueError, match="201512 to 201601"):
         forecaster(3).fit(pd.DataFrame({"ds": months, "y": np.arange(60.0)}))
+
+
+@pytest.mark.parametrize("end", ["2024-04-02", "2024-10-29"])
+@pytest.mark.parametrize("follows", ["Europe/Berlin", "UTC"])
+def test_a_daily_peak_keeps_its_hour_after_a_clock_change(end, follows):
+    def peak(dates):
+        return 10 + 90 * (dates.tz_convert(follows).hour == 9)
+
+    dates = pd.date_range(end=end, periods=500, freq="h", tz="Europe/Berlin")
+    series = pd.Series(peak(dates) + np.random.default_rng(0).normal(size=500), dates)
+    frame = forecaster(24).fit(series).predict().to_frame()
+    np.testing.assert_allclose(frame["mean"], peak(pd.DatetimeIndex(frame["ds"])), atol=5)
+    assert forecaster(12).backtest(series, n_windows=1).mase < 1

@@ -106,13 +106,18 @@ class Calendar:
         phases = ticks - unit.start(numbers)
         return numbers, np.where(phases < unit.reach, phases, -1)
 
-    def times(self, ticks: Integers, steps: Integers) -> Any:
-        """For each date in turn, those that lie `steps` later, in the caller's own form."""
+    def advance(self, ticks: Integers, steps: Integers) -> Integers:
+        """For each date in turn, the ticks that lie `steps` later."""
         numbers, phases = self.locate(ticks)
         periods, within = numbers[:, None] + self.step * steps, phases[:, None]
-        later = (UNITS[self.unit].start(periods) + within).ravel()
+        later = UNITS[self.unit].start(periods) + within
         if self.unit == "month":  # February has no 30th
-            later = np.minimum(later, (UNITS["month end"].start(periods) + within % DAY).ravel())
+            later = np.minimum(later, UNITS["month end"].start(periods) + within % DAY)
+        return later.ravel()
+
+    def times(self, ticks: Integers, steps: Integers) -> Any:
+        """The same, in the caller's own form."""
+        later = self.advance(ticks, steps)
         if self.unit == "integer":
             return later
         dates = import_extra("pandas", "pandas").DatetimeIndex(later.astype("M8[us]"))

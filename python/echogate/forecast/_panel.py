@@ -11,6 +11,7 @@ from .._arrays import Array
 from .._parameters import Record
 from ..errors import FormatError
 from ._calendar import UNITS, Calendar, Integers
+from ._clock_changes import follow_local_clock
 
 #: One series; a row for each; a column for each; or `(series, steps, 1)`.
 Shape = Literal["one", "rows", "columns", "cube"]
@@ -101,4 +102,6 @@ class Panel:
 
     def to_native(self) -> tuple[Any, ...]:
         names = [str(key) for key in self.form.ids or ()]
-        return self.series, self.covariates, self.statics, names
+        calendar = self.form.calendar or Calendar()
+        aligned = follow_local_clock(calendar, self.form.ends, self.series, self.covariates)
+        return *aligned, self.statics, names
