@@ -68,6 +68,14 @@ def test_the_automatic_penalty_is_near_the_best_on_unseen_data(noise):
     assert errors[0] <= 1.1 * min(errors)
 
 
+@pytest.mark.parametrize("row", [500, 1234, 3000])
+def test_a_glitch_in_the_input_does_not_inflate_the_automatic_penalty(row):
+    u, target = eg.datasets.narma(6000)
+    u[row] += 100 * u.std()
+    esn = model(res_size=300).fit(u[:4000], target[:4000])
+    assert eg.metrics.nrmse(target[4000:], esn.predict(u[4000:])) < 0.35
+
+
 def test_another_penalty_equals_a_new_fit():
     esn = model(washout=0).fit(X, y)
     before = esn.predict(X_NEW)

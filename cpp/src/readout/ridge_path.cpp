@@ -229,30 +229,35 @@ double cross_validated_penalty(const LeastSquares& first, const LeastSquares& se
   if (energy < 1e-200) return 1;
 
   std::array<std::optional<RidgePath>, 2> paths;
-  const auto best_exponent = [&](const std::vector<double>& exponents) {
-    std::vector<double> penalties(exponents.size());
-    std::transform(exponents.begin(), exponents.end(), penalties.begin(),
-                   [](double e) { return std::pow(10, e); });
-    std::array<ArrayOf<double>, 2> errors;
+  // A row for each exponent, and a column for each half that predicts the other.
+  const auto scores_of = [&](const Vector& exponents) {
+    std::vector<double> penalties;
+    for (const double exponent : exponents) penalties.push_back(std::pow(10, exponent));
+    Matrix scores(exponents.size(), 2);
     parallel_for(2, std::pow(static_cast<double>(columns.features), 3) * 4, [&](Index k) {
       const RidgePath& path = paths[k] ? *paths[k] : paths[k].emplace(*halves[k]);
-      errors[k] = held_out_errors(path.weights(penalties), *halves[k], *halves[1 - k]);
+      const auto errors = held_out_errors(path.weights(penalties), *halves[k], *halves[1 - k]);
+      for (Index row = 0; row < scores.rows(); ++row) {
+        scores(row, k) = (errors.segment(row * columns.targets, columns.targets) / variances).sum();
+      }
     });
-    const ArrayOf<double> both = errors[0] + errors[1];
-    std::vector<double> scores(exponents.size());
-    for (Index k = 0; k < size_of(scores); ++k) {
-      scores[k] = (both.segment(k * columns.targets, columns.targets) / variances).sum();
-    }
+    return scores;
+  };
+  const auto best = [](const Vector& exponents, const Vector& scores) {
     return exponents[std::min_element(scores.begin(), scores.end()) - scores.begin()];
   };
 
   // Whole decades, from far above the features' energy down to its rounding; then quarters.
-  std::vector<double> exponents(32);
-  for (int k = 0; k < 32; ++k) exponents[k] = std::ceil(std::log10(energy)) + 2 - k;
-  const double decade = best_exponent(exponents);
-  exponents.resize(7);
-  for (int k = 0; k < 7; ++k) exponents[k] = decade + ((3 - k) / 4.0);
-  return std::pow(10, best_exponent(exponents));
+  const double top = std::ceil(std::log10(energy)) + 2;
+  const Vector decades = Vector::LinSpaced(32, top, top - 31);
+  const Matrix scores = scores_of(decades);
+  const double decade = best(decades, scores.rowwise().sum());
+  // A glitch in one half makes the other extrapolate, which only a huge penalty tames. The whole
+  // fit sees the glitch, and needs no such thing.
+  const double cap = std::min(best(decades, scores.col(0)), best(decades, scores.col(1))) + 1;
+  if (decade > cap + 0.5) return std::pow(10, cap);
+  const Vector quarters = Vector::LinSpaced(7, decade + 0.75, decade - 0.75);
+  return std::pow(10, best(quarters, scores_of(quarters).rowwise().sum()));
 }
 
 }}
