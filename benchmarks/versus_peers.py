@@ -51,7 +51,11 @@ def default_fits():
     laser = protocols.laser()[:5001, None] / 50
     for name, (X, y) in {"Mackey-Glass": data(5000), "Santa Fe": (laser[:-1], laser[1:])}.items():
         fitting(
-            f'The same with `reg="auto"`, 300 x 5000, {name}', Setup(300), X, y, readout__reg="auto"
+            f'Build and fit with `reg="auto"`, 300 x 5000, {name}',
+            Setup(300),
+            X,
+            y,
+            readout__reg="auto",
         )
 
 
@@ -87,7 +91,7 @@ def never_forgetting():
     setup = Setup(300, radius=1.4, input_scale=0.001, bias=False)
     X, y = data(5000)
     fitting("Build and fit, 300 x 5000, radius 1.4, weak input", setup, X, y)
-    predicting("Predict, the same", setup, (X, y), X)
+    predicting("Predict, 300 x 5000, radius 1.4, weak input", setup, (X, y), X)
 
 
 def closed_loops():
@@ -164,7 +168,7 @@ def classification():
 
 
 def search():
-    """The peer replays our trials, each with one given penalty and with no sampler."""
+    """The peer replays our trials with no sampler: with one given penalty, and choosing among six."""
     series = protocols.laser()[:5001, None] / 50
     X, y, cut = series[:-1], series[1:], 3750
     tuner = eg.ESNSearch(eg.ESN(300, n_threads=THREADS), 30, random_state=0, progress=False)
@@ -173,7 +177,7 @@ def search():
         for trial in tuner.fit(X, y).trials_
     ]
 
-    def trial(model, rows):
+    def trial(model, rows, penalties):
         reservoir = reservoirpy.nodes.Reservoir(
             300,
             model.reservoir_driver.leaky_coefficient,
@@ -187,13 +191,20 @@ def search():
         features = np.hstack([reservoir.run(X), X])
         if isinstance(model.states_type, list):
             features = np.hstack([features, features**2])
-        ridge = reservoirpy.nodes.Ridge(1e-6).fit(features[:rows], y[:rows], warmup=100)
-        return np.abs(ridge.run(features[cut:]) - y[cut:]).mean()
+        ridges = (
+            reservoirpy.nodes.Ridge(reg).fit(features[:rows], y[:rows], warmup=100)
+            for reg in penalties
+        )
+        return min(np.abs(ridge.run(features[cut:]) - y[cut:]).mean() for ridge in ridges)
 
-    def peer():
-        trial(min(models, key=lambda model: trial(model, cut)), len(X))
+    def peer(penalties):
+        trial(min(models, key=lambda model: trial(model, cut, penalties)), len(X), penalties[:1])
 
-    race("Search, 30 trials on Santa Fe", partial(tuner.fit, X, y), {"reservoirpy": peer})
+    for name, penalties in {"one penalty": [1e-6], "six penalties": np.logspace(-8, 2, 6)}.items():
+        jobs = {"reservoirpy": partial(peer, penalties)}
+        race(
+            f"Search, 30 trials on Santa Fe; the peer tries {name}", partial(tuner.fit, X, y), jobs
+        )
 
 
 GROUPS = [

@@ -68,6 +68,30 @@ void time_esn(Index units, Index steps) {
   time_job(join("ESN generate, ", units, " units x 1000 steps"), [&] { model.generate(1000); });
 }
 
+void time_options(Index units, Index steps) {
+  const Matrix X = noise(steps, 3);
+  const auto time_fit = [&](const char* name, const std::function<void(ESNOptions&)>& change) {
+    ESN model = untrained(units);
+    change(model.options());
+    time_job(join("ESN build and fit, ", units, " units x ", steps, " steps, ", name),
+             [&] { model.fit(X); });
+  };
+  time_fit("automatic penalty", [](ESNOptions& options) { options.readout = StandardRidge(); });
+  time_fit("RLS", [](ESNOptions& options) { options.readout = RLS(0.9999); });
+  time_fit("GRU", [](ESNOptions& options) { options.reservoir_driver = GRU{}; });
+  time_fit("in 3 layers",
+           [&](ESNOptions& options) { options.res_size = {units / 3, units / 3, units / 3}; });
+}
+
+void time_forecaster(Index count) {
+  const Matrix values = noise(72, count);
+  Panel panel;
+  for (Index col = 0; col < count; ++col) panel.series.push_back(values.col(col));
+  Forecaster model(18, 12);
+  time_job(join("forecaster fit and predict, ", count, " series of 72"),
+           [&] { model.fit(panel).predict(); });
+}
+
 void time_classifier(Index units, Index count) {
   constexpr Index length = 100;
   const Matrix X = noise(count * length, 3);
@@ -92,6 +116,10 @@ void time_grn(Index width, Index rows) {
   const std::string size = join(rows, " rows x ", width, ", float32");
   time_job("GRN inference, " + size, [&] { grn(x); });
   time_job("GRN forward and backward, " + size, [&] { grn.backward(grn.forward(x).tape, x); });
+  GRNRegressorOptions options;
+  options.hidden_size = width;
+  options.training.max_epochs = 2;
+  time_job("GRN regressor, 2 epochs, " + size, [&] { GRNRegressor(options).fit(x, x.col(0)); });
 }
 
 }  // namespace
@@ -106,6 +134,9 @@ int main(int argc, char** argv) {
   }
   time_esn(100, 3000);
   time_esn(1000, 10'000);
+  time_options(303, 5003);
+  time_forecaster(1);
+  time_forecaster(5000);
   time_classifier(100, 200);
   time_classifier(500, 2000);
   time_grn(32, 64);
