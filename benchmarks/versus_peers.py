@@ -168,7 +168,7 @@ def classification():
 
 
 def search():
-    """The peer replays our trials with no sampler: with one given penalty, and choosing among six."""
+    """The peer replays our trials with no sampler, with one given penalty or the best of six."""
     series = protocols.laser()[:5001, None] / 50
     X, y, cut = series[:-1], series[1:], 3750
     tuner = eg.ESNSearch(eg.ESN(300, n_threads=THREADS), 30, random_state=0, progress=False)

@@ -2,6 +2,7 @@
 
 #include "echogate/core/errors.hpp"
 #include "echogate/core/memory.hpp"
+#include "echogate/core/parallel.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI { namespace nn {
 namespace {
@@ -55,11 +56,11 @@ template <class T>
 MatrixOf<T> TimeFold::repeat_over_time(const TensorView<T>& context) const {
   const Index size = context.shape.back();
   MatrixOf<T> repeated = large_matrix<T>(rows(), size, "the context");
-  for (Index series = 0; series < batch_; ++series) {
-    for (Index row = series * steps_; row < (series + 1) * steps_; ++row) {
-      std::copy_n(context.data + (series * size), size, &repeated(row, 0));
+  parallel_blocks(rows(), 1024, 10.0 * rows() * size, [&](Index first, Index count) {
+    for (Index row = first; row < first + count; ++row) {
+      std::copy_n(context.data + (row / steps_ * size), size, &repeated(row, 0));
     }
-  }
+  });
   return repeated;
 }
 

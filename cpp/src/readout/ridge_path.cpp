@@ -173,24 +173,29 @@ Matrix RidgePath::times_bidiagonal(const Matrix& y) const {
   return product;
 }
 
-Matrix RidgePath::times_v(Matrix y) const {
+Matrix RidgePath::times_v(const Matrix& y) const {
+  constexpr Index block = 8;
   const Index size = y.rows();
-  for (Index col = 0; col < y.cols(); col += 32) {
-    const Index count = std::min<Index>(32, y.cols() - col);
-    Matrix strip = Matrix::Zero(size, round_up(count, 8));
-    strip.leftCols(count) = y.middleCols(col, count);
-    Matrix amounts(1, strip.cols());
-    for (Index k = size - 2; k >= 0; --k) {
-      if (k % 256 == 0) check_interrupt();
-      const auto reflector = reflectors_.block(k, k + 1, 1, size - k - 1);
-      multiply<double>(amounts, reflector, strip.bottomRows(size - k - 1));
-      amounts *= taus_[k];
-      multiply_transposed<double>(strip.bottomRows(size - k - 1), reflector, amounts,
-                                  Update::subtract);
+  const Index width = round_up(y.cols(), 8);
+  Matrix product = Matrix::Zero(size, spread_stride(width));
+  product.leftCols(y.cols()) = y;
+  for (Index last = size - 1; last > 0; last -= block) {
+    check_interrupt();
+    // Several reflections in two passes: each one's amount allows for those that act before it.
+    const Index first = std::max<Index>(0, last - block);
+    const auto reflectors = reflectors_.block(first, first, last - first, size - first);
+    auto rows = product.block(first, 0, size - first, width);
+    Matrix amounts(last - first, width);
+    multiply<double>(amounts, reflectors, rows);
+    for (Index k = last - first - 1; k >= 0; --k) {
+      for (Index earlier = k + 1; earlier < last - first; ++earlier) {
+        amounts.row(k) -= reflectors.row(k).dot(reflectors.row(earlier)) * amounts.row(earlier);
+      }
+      amounts.row(k) *= taus_[first + k];
     }
-    y.middleCols(col, count) = strip.leftCols(count);
+    multiply_transposed<double>(rows, reflectors, amounts, Update::subtract);
   }
-  return y;
+  return product.leftCols(y.cols());
 }
 
 Matrix RidgePath::weights(const std::vector<double>& penalties) const {
@@ -198,7 +203,7 @@ Matrix RidgePath::weights(const std::vector<double>& penalties) const {
   Matrix y(targets_.rows(), targets * size_of(penalties));
   for (Index k = 0; k < size_of(penalties); ++k)
     y.middleCols(k * targets, targets) = solve(targets_, penalties[k]);
-  return times_v(std::move(y));
+  return times_v(y);
 }
 
 Matrix RidgePath::minimum_norm_weights() const {

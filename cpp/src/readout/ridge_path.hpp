@@ -23,7 +23,7 @@ class RidgePath {
   /// y = argmin |B y - c|^2 + penalty |y|^2, for each column of c.
   Matrix solve(const Matrix& c, double penalty) const;
   Matrix times_bidiagonal(const Matrix& y) const;
-  Matrix times_v(Matrix y) const;
+  Matrix times_v(const Matrix& y) const;
 
   Matrix reflectors_;  ///< Row k holds V's reflector k, from column k + 1.
   Vector taus_;
