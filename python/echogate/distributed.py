@@ -12,9 +12,10 @@ from dataclasses import replace
 from typing import Any
 
 from . import _core
+from ._esn_arguments import training_data
 from ._extras import import_extra
 from ._parameters import Record
-from .esn import ESN, training_data
+from .esn import ESN
 from .forecast import Forecaster
 from .readouts import StandardRidge
 from .search import ESNSearch

@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import copy
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
 from . import _core, metrics
-from ._arrays import Array, as_columns, as_floats, column_names
+from ._arrays import Array, as_floats
+from ._esn_arguments import context_rows, known_inputs, start_of, training_data
 from ._parameters import Record, fingerprint, to_record
 from ._reservoir_model import ReservoirModel
-from ._series import Batch, as_batch, as_rows, target_names
+from ._series import Batch, as_batch
 from ._slots import PHYSICAL_MODEL, SLOT, encode_physical_model, from_csr
 from .features import Delays, ExtendedStates, FeatureStage, Polynomial
 from .initializers import Slot
@@ -111,7 +112,7 @@ class ESN(ReservoirModel):
         """The outputs for these inputs. Every series starts from `state_` or `initial_state`."""
         native, form, batch = self._read(X)
         rows = native.predict(
-            batch.arrays, _start(form, batch, initial_state, context), self.n_threads
+            batch.arrays, start_of(form, batch, initial_state, context), self.n_threads
         )
         return batch.unstack(_in_dtype(rows, form), form["flat_output"])
 
@@ -133,13 +134,13 @@ class ESN(ReservoirModel):
         native = self._fitted()
         form = native.describe()
         primes = None if prime is None else as_batch(prime, "prime", form["input_names"])
-        known = None if exogenous is None else _known_inputs(exogenous, form)
+        known = None if exogenous is None else known_inputs(exogenous, form)
         batch = primes or known or Batch([], many=False)
         rows = native.generate(
             operator.index(n_steps),
             primes and primes.arrays,
             known and known.arrays,
-            _start(form, batch, initial_state, context),
+            start_of(form, batch, initial_state, context),
             self.n_threads,
         )
         return batch.unstack(_in_dtype(rows, form), form["flat_output"], n_steps)
@@ -149,7 +150,7 @@ class ESN(ReservoirModel):
     ) -> Any:
         """The states, one row a step; with `features`, all that the readout sees."""
         native, form, batch = self._read(X)
-        start = _start(form, batch, initial_state, context)
+        start = start_of(form, batch, initial_state, context)
         return batch.unstack(native.transform(batch.arrays, start, features, self.n_threads), False)
 
     def fit_transform(self, X: Any, y: Any = None) -> Any:
@@ -176,7 +177,7 @@ class ESN(ReservoirModel):
     def stream(self, context: Any = None) -> Stream:
         """An object that runs the model one step at a time, starting from `state_`."""
         native = self._fitted()
-        rows = _context_rows(context, native.describe()["context_names"], 1)
+        rows = context_rows(context, native.describe()["context_names"], 1)
         return Stream(copy.copy(self), _core.Stream(native, rows))
 
     def get_weights(self, layer: int = 0, member: int = 0, sparse: bool = False) -> dict[str, Any]:
@@ -274,27 +275,6 @@ def nvar(delays: int = 1, order: int = 2, stride: int = 1, **params: Any) -> ESN
     return replace(ESN(0, states_type=stages, washout=delays * stride), **params)
 
 
-def training_data(
-    X: Any, y: Any, sample_weight: Any, context: Any, known: Record | None = None
-) -> tuple[tuple[Any, ...], bool]:
-    """The data as C++ takes it, and whether it came as many series. `known` describes a fit."""
-    names = known or {}
-    inputs = as_batch(X, "X", names.get("input_names"))
-    targets = None if y is None else as_batch(y, "y", names.get("output_names"), inputs.many)
-    weights = (
-        None if sample_weight is None else as_batch(sample_weight, "sample_weight", (), inputs.many)
-    )
-    schema = {
-        "input_names": list(inputs.names),
-        "output_names": target_names(X if targets is None else y, targets or inputs),
-        "flat_output": (targets or inputs).flat,
-        "context_names": names.get("context_names", column_names(context)),
-    }
-    rows = _context_rows(context, names.get("context_names", ()), len(inputs.arrays))
-    data = (inputs.arrays, targets and targets.arrays, weights and weights.arrays, rows, schema)
-    return data, inputs.many
-
-
 def _changed_options(old: Record, new: Record) -> list[str]:
     """Those that a fit in progress would ignore."""
     free = ("n_threads", "random_state")
@@ -303,41 +283,6 @@ def _changed_options(old: Record, new: Record) -> list[str]:
         for name in new
         if name not in free and fingerprint(old[name]) != fingerprint(new[name])
     ]
-
-
-def _context_rows(context: Any, names: Sequence[str], series: int) -> Array | None:
-    """A vector is one series' row, or a value for each of many."""
-    if context is None:
-        return None
-    rows = as_columns(context, "context", names)
-    return as_rows(rows[:, None] if rows.ndim == 1 and series > 1 else rows, "context")
-
-
-def _start(
-    form: Record, batch: Batch, initial_state: Any, context: Any
-) -> tuple[Array | None, Array | None]:
-    if initial_state is not None and np.ndim(initial_state) == 0:
-        initial_state = np.full(form["state_size"], initial_state)
-    rows = _context_rows(context, form["context_names"], len(batch.arrays))
-    return as_rows(initial_state, "initial_state"), rows
-
-
-def _known_inputs(exogenous: Any, form: Record) -> Batch:
-    """The inputs that the outputs do not fill: those of other names, or else the last ones."""
-    inputs, outputs = form["input_names"], form["output_names"]
-    given = as_batch(exogenous, "exogenous")
-    if len(given.names) == len(inputs):  # with feedback, all may be known
-        expected = inputs
-    elif outputs and set(outputs) <= set(inputs):
-        expected = [name for name in inputs if name not in outputs]
-    elif inputs and outputs and not given.names and len(inputs) > given.width:
-        raise ValueError(
-            f"the outputs {outputs} are not among the inputs {inputs}: name y after the columns "
-            "that it feeds, or pass exogenous as a data frame"
-        )
-    else:
-        expected = inputs[form["outputs"] :]
-    return as_batch(exogenous, "exogenous", expected)
 
 
 def _in_dtype(values: Array, form: Record) -> Array:

@@ -1,5 +1,6 @@
 #include "echogate/readout/ridge.hpp"
 
+#include "cross_validation.hpp"
 #include "echogate/core/parallel.hpp"
 #include "normal_equations.hpp"
 #include "ridge_path.hpp"

@@ -32,8 +32,4 @@ class RidgePath {
   Matrix targets_;  ///< Times U'.
 };
 
-/// The penalty with which each half of the data best predicts the other. Each target's error is
-/// divided by its variance, so the choice does not depend on their units.
-double cross_validated_penalty(const LeastSquares& first, const LeastSquares& second);
-
 }}

@@ -1,0 +1,66 @@
+"""The arguments of an ESN's calls, as C++ takes them. A `form` describes a fitted model."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ._arrays import Array, as_columns, column_names
+from ._parameters import Record
+from ._series import Batch, as_batch, as_rows, target_names
+
+
+def training_data(
+    X: Any, y: Any, sample_weight: Any, context: Any, known: Record | None = None
+) -> tuple[tuple[Any, ...], bool]:
+    """The data as C++ takes it, and whether it came as many series. `known` describes a fit."""
+    names = known or {}
+    inputs = as_batch(X, "X", names.get("input_names"))
+    targets = None if y is None else as_batch(y, "y", names.get("output_names"), inputs.many)
+    weights = (
+        None if sample_weight is None else as_batch(sample_weight, "sample_weight", (), inputs.many)
+    )
+    schema = {
+        "input_names": list(inputs.names),
+        "output_names": target_names(X if targets is None else y, targets or inputs),
+        "flat_output": (targets or inputs).flat,
+        "context_names": names.get("context_names", column_names(context)),
+    }
+    rows = context_rows(context, names.get("context_names", ()), len(inputs.arrays))
+    data = (inputs.arrays, targets and targets.arrays, weights and weights.arrays, rows, schema)
+    return data, inputs.many
+
+
+def context_rows(context: Any, names: Sequence[str], series: int) -> Array | None:
+    """A vector is one series' row, or a value for each of many."""
+    if context is None:
+        return None
+    rows = as_columns(context, "context", names)
+    return as_rows(rows[:, None] if rows.ndim == 1 and series > 1 else rows, "context")
+
+
+def start_of(
+    form: Record, batch: Batch, initial_state: Any, context: Any
+) -> tuple[Array | None, Array | None]:
+    if initial_state is not None and np.ndim(initial_state) == 0:
+        initial_state = np.full(form["state_size"], initial_state)
+    rows = context_rows(context, form["context_names"], len(batch.arrays))
+    return as_rows(initial_state, "initial_state"), rows
+
+
+def known_inputs(exogenous: Any, form: Record) -> Batch:
+    """The inputs that the outputs do not fill: those of other names, or else the last ones."""
+    inputs, outputs = form["input_names"], form["output_names"]
+    given = as_batch(exogenous, "exogenous")
+    if len(given.names) == len(inputs):  # with feedback, all may be known
+        expected = inputs
+    elif outputs and set(outputs) <= set(inputs):
+        expected = [name for name in inputs if name not in outputs]
+    elif inputs and outputs and not given.names and len(inputs) > given.width:
+        raise ValueError(
+            f"the outputs {outputs} are not among the inputs {inputs}: name y after the columns "
+            "that it feeds, or pass exogenous as a data frame"
+        )
+    else:
+        expected = inputs[form["outputs"] :]
+    return as_batch(exogenous, "exogenous", expected)
