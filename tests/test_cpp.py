@@ -113,8 +113,10 @@ def test_example_runs(build_on_package, example, tmp_path):
     run(build_on_package(example, example.name) / example.name, cwd=tmp_path)
 
 
-def test_the_code_in_the_manual_runs(build_on_package, tmp_path):
-    manual = (CHECKOUT / "docs" / "cpp.md").read_text(encoding="utf-8")
+@pytest.mark.parametrize("page", ["cpp.md", "forecasting.md"])
+def test_the_code_in_the_manual_runs(build_on_package, page, tmp_path):
+    echogate.Forecaster(6, 12).fit(np.arange(48.0)).save(tmp_path / "shops.echogate")
+    manual = (CHECKOUT / "docs" / page).read_text(encoding="utf-8")
     lines = "".join(re.findall(r"```cpp\n(.*?)```", manual, flags=re.DOTALL)).splitlines()
     includes = [line for line in lines if line.startswith("#include")]
     statements = [line for line in lines if line not in includes]
@@ -124,10 +126,13 @@ def test_the_code_in_the_manual_runs(build_on_package, tmp_path):
     run(build_on_package(CONSUMER, "manual", MAIN=main) / "consumer", cwd=tmp_path)
 
 
-def predict_with(model, X):
+def predict_with(model, X, informed):
     """The twin of the function of this name in cpp/samples.cpp."""
     if isinstance(model, echogate.ESNClassifier):
         return model.predict_proba(X.reshape(-1, 5, 2))
+    if isinstance(model, echogate.Forecaster):
+        future = {"future": X[:2]} if informed else {}
+        return model.predict(**future).interval(0.8)[1]
     return model.predict(X) if hasattr(model, "predict") else model(X)
 
 
@@ -139,7 +144,9 @@ def assert_both_languages_agree(programs, folder):
     assert paths
     for path in paths:
         from_cpp = _core.read_model_file(path.with_suffix(".predicted"))
-        from_python = predict_with(echogate.load(path), X).reshape(from_cpp.shape)
+        from_python = predict_with(echogate.load(path), X, "informed" in path.stem).reshape(
+            from_cpp.shape
+        )
         tolerance = 1e-3 if path.stem.endswith("float32") else 1e-10
         np.testing.assert_allclose(from_python, from_cpp, 0, tolerance, err_msg=path.stem)
 
@@ -160,6 +167,8 @@ def test_cpp_agrees_on_files_saved_in_python(programs, tmp_path):
         "grn_readout": echogate.ESN(20, readout=echogate.GRNReadout(), **seed).fit(X, y),
         "classifier": echogate.ESNClassifier(30, **seed).fit(sequences, sequences[:, 0, 0] > 0),
         "regressor": echogate.GRNRegressor(max_epochs=5, dtype="float64", **seed).fit(X, y),
+        "forecaster": echogate.Forecaster(5, 4, **seed).fit(list(y.reshape(8, 50))),
+        "informed_forecaster": echogate.Forecaster(2, **seed).fit(y, covariates=X),
         "layer": echogate.GatedResidualNetwork(2, 8, 3, dtype="float64", **seed),
     }
     for name, model in models.items():

@@ -50,6 +50,40 @@ std::uint32_t crc32(std::string_view bytes) {
   return ~crc;
 }
 
+GRNReadout small_grn_readout() {
+  GRNReadout grn;
+  grn.hidden_size = 4;
+  grn.n_folds = 2;
+  grn.n_components = 2;
+  grn.max_epochs = 40;
+  grn.learning_rate = 0.05;
+  return grn;
+}
+
+/// Of three series. If `informed`, with covariates, a static one and a network.
+Value saved_forecaster(bool informed) {
+  const Matrix values = noise(14, 3).array() + 5;
+  const Matrix covariates = noise(14, 2, 1);
+  Panel panel{{values.col(0), values.col(1), values.col(2)}};
+  ForecasterOptions options;
+  options.res_size = 3;
+  options.random_state = 0;
+  if (informed) {
+    panel.covariates.assign(3, covariates);
+    panel.statics = noise(3, 1, 2);
+    options.readout = std::optional(small_grn_readout());
+  }
+  return Forecaster(2, 4, options).fit(panel).to_value();
+}
+
+/// The upper ends of the 80% intervals, with the first rows of X as any future covariates.
+Matrix forecast_with(const Forecaster& model, const Matrix& X) {
+  const Panel& history = model.history();
+  const Batch future(history.covariates.size(), X.topRows(2));
+  const auto [lower, upper] = model.predict(future).interval(0.8);
+  return upper;
+}
+
 }  // namespace
 
 Matrix noise(Index rows, Index cols, std::uint64_t seed) {
@@ -91,13 +125,7 @@ std::map<std::string, ESNOptions> esn_variants(Index res_size) {
   ESNOptions& nvar = add("nvar");
   nvar.res_size = 0;
   nvar.states_type = {ExtendedStates{}, Delays{1, 2}, Polynomial{2}};
-  GRNReadout grn;
-  grn.hidden_size = 4;
-  grn.n_folds = 2;
-  grn.n_components = 2;
-  grn.max_epochs = 40;
-  grn.learning_rate = 0.05;
-  add("grn_readout").readout = grn;
+  add("grn_readout").readout = small_grn_readout();
 
   for (auto [name, options] : std::map(variants)) {
     options.dtype = Precision::float32;
@@ -118,6 +146,8 @@ std::map<std::string, Value> saved_models() {
   saved["classifier"] = saved_classifier(X);
   saved["regressor"] = saved_regressor(X, Precision::float64, nn::Norm::batch);
   saved["regressor_float32"] = saved_regressor(X, Precision::float32, nn::Norm::layer);
+  saved["forecaster"] = saved_forecaster(false);
+  saved["informed_forecaster_float32"] = saved_forecaster(true);
   saved["layer"] = GatedResidualNetwork<double>({2, 3, 4}, 0).to_value();
   saved["layer_glu"] = GLU<double>({2}, 0).to_value();
   return saved;
@@ -129,6 +159,7 @@ Matrix predict_with(const Value& saved, const Matrix& X) {
   if (kind == "ESNClassifier") {
     return restore<ESNClassifier>(saved).predict_proba(cut_into_sequences(X));
   }
+  if (kind == "Forecaster") return forecast_with(restore<Forecaster>(saved), X);
   if (kind == "GRNRegressor") return restore<GRNRegressor>(saved).predict(X);
   return restore<nn::Layer<double>>(saved)(X);
 }

@@ -108,6 +108,16 @@ TEST(grn_results_do_not_depend_on_the_thread_count) {
   }
 }
 
+TEST(forecasts_do_not_depend_on_the_thread_count) {
+  const Matrix values = noise(30, 60).array() + 5;
+  Panel panel;
+  for (Index col = 0; col < values.cols(); ++col) panel.series.push_back(values.col(col));
+  ForecasterOptions options;
+  options.res_size = 16;
+  options.random_state = 0;
+  check_same_on_any_team([&] { return Forecaster(3, 4, options).fit(panel).predict().mean; });
+}
+
 TEST(threads_share_a_model) {
   const Matrix X = noise(200, 2, 1);
   const auto variants = esn_variants(19);
