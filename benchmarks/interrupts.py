@@ -7,7 +7,8 @@ import time
 
 import numpy as np
 import optuna  # noqa: F401 (an interrupted import would leave it broken)
-from timing import THREADS, duration, header, row
+from features import model as esn
+from timing import duration, header, row
 
 import echogate as eg
 
@@ -30,9 +31,6 @@ def delay(call, moment):
 def main():
     noise = np.random.default_rng(0).normal(size=(2_000_000, 1))
     many = noise.reshape(-1, 100, 1)
-
-    def esn(units, **options):
-        return eg.ESN(units, n_threads=THREADS, random_state=0, **options)
 
     fitted = esn(2000, readout=eg.StandardRidge(10.0)).fit(noise[:1000])
     calls = {

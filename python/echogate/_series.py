@@ -50,14 +50,14 @@ def _holds_series(data: Any) -> bool:
     return np.ndim(data[0]) > 0
 
 
-def _as_series(data: Any, name: str, names: Sequence[str]) -> Array:
+def _as_series(data: Any, array: Array, name: str) -> Array:
+    """`array`, which was read from `data`, once it is known to be one series in order."""
     dates = getattr(data, "index", None)
     if hasattr(dates, "freq") and not dates.is_monotonic_increasing:  # type: ignore[union-attr]
         raise ValueError(
             f"{name}'s dates are not in order, but rows are time steps: call sort_index(), or pass "
             "several series as a list"
         )
-    array = as_columns(data, name, names)
     if array.ndim not in (1, 2):
         raise ValueError(f"{name} must be (steps,) or (steps, features), got shape {array.shape}")
     return array
@@ -70,16 +70,16 @@ def as_batch(data: Any, name: str, names: Sequence[str] | None = None, many: boo
     """
     if _holds_series(data):
         names = column_names(next(iter(data))) if names is None else names
-        return Batch(
-            [_as_series(item, f"{name}[{k}]", names) for k, item in enumerate(data)], True, names
-        )
+        items = {f"{name}[{k}]": item for k, item in enumerate(data)}
+        series = [_as_series(item, as_columns(item, at, names), at) for at, item in items.items()]
+        return Batch(series, True, names)
     names = column_names(data) if names is None else names
     array = as_columns(data, name, names)
     if array.ndim == 3:
         return Batch(array)
     if many and array.ndim == 2:
         return Batch(list(array))
-    return Batch([_as_series(data if hasattr(data, "iloc") else array, name, names)], False, names)
+    return Batch([_as_series(data, array, name)], False, names)
 
 
 def as_rows(data: Any, name: str) -> Array | None:

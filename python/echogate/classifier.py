@@ -119,7 +119,7 @@ class ESNClassifier(ReservoirModel):
     @staticmethod
     def _sequences(X: Any, names: list[str] | None) -> Any:
         sequences = as_batch(X, "X", names, many=True)
-        one_column = np.ndim(X) == 2 and np.shape(X)[1] == 1 if hasattr(X, "shape") else False
+        one_column = getattr(X, "shape", ())[1:] == (1,)
         if one_column or not sequences.many:
             raise ValueError("X must hold many sequences; put a single one in a list")
         return sequences

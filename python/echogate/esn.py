@@ -160,7 +160,8 @@ class ESN(ReservoirModel):
     def score(self, X: Any, y: Any = None) -> float:
         """R² of the prediction of `y`, or without `y` of each next row of `X`.
 
-        After a fit on many series, each starts from zero, so its washout is not scored either.
+        After a fit on many series, each starts from zero, so its washout is not scored either,
+        up to half of the shortest series.
         """
         _, form, inputs = self._read(X)
         predicted = self.predict(X)

@@ -40,6 +40,11 @@ class Form:
     covariates: list[str] = field(default_factory=list)
     statics: list[StaticColumn] = field(default_factory=list)
 
+    @property
+    def counting(self) -> Calendar:
+        """The calendar or, for series without dates, one that counts positions."""
+        return self.calendar or Calendar()
+
     def identifiers(self) -> list[Any]:
         """Each series' id, or else its position."""
         return list(range(len(self.ends))) if self.ids is None else self.ids
@@ -55,7 +60,7 @@ class Form:
 
     def times(self, steps: Integers, series: Any = slice(None)) -> Any:
         """For each series in turn, the times that lie `steps` after its end."""
-        return (self.calendar or Calendar()).times(self.ends[series], steps)
+        return self.counting.times(self.ends[series], steps)
 
     def to_labels(self) -> Record:
         """For a model file, which holds the ids as text."""
@@ -102,6 +107,7 @@ class Panel:
 
     def to_native(self) -> tuple[Any, ...]:
         names = [str(key) for key in self.form.ids or ()]
-        calendar = self.form.calendar or Calendar()
-        aligned = follow_local_clock(calendar, self.form.ends, self.series, self.covariates)
+        aligned = follow_local_clock(
+            self.form.counting, self.form.ends, self.series, self.covariates
+        )
         return *aligned, self.statics, names
