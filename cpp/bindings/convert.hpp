@@ -4,10 +4,10 @@
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
-#include "echogate/core/archive.hpp"
-#include "echogate/core/fields.hpp"
-#include "echogate/core/parallel.hpp"
-#include "echogate/core/series.hpp"
+#include "core/archive.hpp"
+#include "core/fields.hpp"
+#include "core/parallel.hpp"
+#include "core/series.hpp"
 
 namespace echogate::bindings {
 

@@ -2,6 +2,7 @@
 
 #include "convert.hpp"
 #include "echogate/nn/optimizer.hpp"
+#include "nn/passes.hpp"
 
 namespace echogate::bindings {
 namespace {
@@ -83,8 +84,9 @@ void bind_layer(py::module_& module, const char* layer_name, const char* tape_na
              auto gradients = without_gil([&] { return layer.backward(tape, rows); });
              py::object context = py::none();
              if (layer.context_size() > 0) {
-               context = with_time_axis(std::move(gradients.context),
-                                        tape.fold.has_static_context() ? nn::Shape(2) : rows.shape);
+               context = with_time_axis(
+                   std::move(gradients.context),
+                   tape.content->fold.has_static_context() ? nn::Shape(2) : rows.shape);
              }
              return py::make_tuple(with_time_axis(std::move(gradients.x), rows.shape), context,
                                    named_arrays(layer, std::move(gradients.parameters), true));

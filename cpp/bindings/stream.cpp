@@ -1,7 +1,7 @@
 #include <atomic>
 
 #include "convert.hpp"
-#include "echogate/model/esn.hpp"
+#include "model/fitted_esn.hpp"
 
 namespace echogate::bindings {
 namespace {

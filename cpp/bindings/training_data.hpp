@@ -1,7 +1,7 @@
 #pragma once
 
 #include "convert.hpp"
-#include "echogate/model/training.hpp"
+#include "model/training.hpp"
 
 namespace echogate::bindings {
 

@@ -25,6 +25,7 @@ foreach(level IN LISTS levels)
   echogate_add_library(echogate_${level} OBJECT ${level})
   pybind11_add_module(_echogate_${level} NO_EXTRAS ${bindings})
   target_link_libraries(_echogate_${level} PRIVATE echogate_${level})
+  target_include_directories(_echogate_${level} PRIVATE cpp/src)
   target_compile_definitions(_echogate_${level} PRIVATE ECHOGATE_MODULE=_echogate_${level})
   # Bindings hold no numerics; as one lightly optimised unit they compile in a third of the time.
   set_target_properties(_echogate_${level} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

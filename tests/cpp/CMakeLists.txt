@@ -7,6 +7,8 @@ enable_testing()
 
 add_library(samples STATIC samples.cpp)
 target_link_libraries(samples PUBLIC echogate::echogate)
+# The kernels, the threads and the file's bytes are tested from within.
+target_include_directories(samples PUBLIC ../../cpp/src)
 
 file(GLOB test_files CONFIGURE_DEPENDS test_*.cpp)
 include(CheckCXXSymbolExists)

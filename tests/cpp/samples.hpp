@@ -2,6 +2,10 @@
 
 #include <echogate/echogate.hpp>
 
+#include "core/archive.hpp"
+#include "core/parallel.hpp"
+#include "model/fitted_esn.hpp"
+
 // Data and small fitted models, for the tests, the exchange with Python and the fuzzer.
 
 namespace samples {

@@ -1,4 +1,4 @@
-#include <echogate/core/product.hpp>
+#include "core/product.hpp"
 
 #include "check.hpp"
 #include "samples.hpp"

@@ -2,7 +2,7 @@
 
 // Every model. For shorter builds, include only the header of the one that you use.
 
-#include "echogate/core/parallel.hpp"
+#include "echogate/core/threads.hpp"
 #include "echogate/forecast/forecaster.hpp"
 #include "echogate/model/classifier.hpp"
 #include "echogate/model/esn.hpp"

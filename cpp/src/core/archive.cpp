@@ -1,10 +1,10 @@
-#include "echogate/core/archive.hpp"
+#include "core/archive.hpp"
 
 #include <array>
 #include <cstdint>
 #include <cstring>
 
-#include "echogate/core/parallel.hpp"
+#include "core/parallel.hpp"
 
 #if defined(__BYTE_ORDER__) && __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
 #error "Model files are copied from memory, which must be little-endian"

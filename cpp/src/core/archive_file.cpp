@@ -2,8 +2,8 @@
 #include <cstdio>
 #include <fstream>
 
-#include "echogate/core/archive.hpp"
-#include "echogate/core/memory.hpp"
+#include "core/archive.hpp"
+#include "core/memory.hpp"
 #include "echogate/core/random.hpp"
 
 #ifdef _WIN32

@@ -1,4 +1,4 @@
-#include "echogate/core/fields.hpp"
+#include "core/fields.hpp"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "echogate/core/memory.hpp"
+#include "core/memory.hpp"
 
 #include <cstdint>
 #include <fstream>
@@ -6,7 +6,7 @@
 
 #include "echogate/core/errors.hpp"
 
-#include "echogate/core/parallel.hpp"
+#include "core/parallel.hpp"
 
 #ifdef _WIN32
 #define NOMINMAX

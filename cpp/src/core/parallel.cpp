@@ -1,4 +1,4 @@
-#include "echogate/core/parallel.hpp"
+#include "core/parallel.hpp"
 
 #include <atomic>
 #include <chrono>

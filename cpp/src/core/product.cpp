@@ -1,8 +1,8 @@
-#include "echogate/core/product.hpp"
+#include "core/product.hpp"
 
 #include <array>
 
-#include "echogate/core/simd.hpp"
+#include "core/simd.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI {
 namespace {

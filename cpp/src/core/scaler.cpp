@@ -1,10 +1,10 @@
-#include "echogate/core/scaler.hpp"
+#include "core/scaler.hpp"
 
 #include <cmath>
 #include <limits>
 
+#include "core/parallel.hpp"
 #include "echogate/core/errors.hpp"
-#include "echogate/core/parallel.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI {
 namespace {

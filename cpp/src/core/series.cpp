@@ -1,9 +1,9 @@
-#include "echogate/core/series.hpp"
+#include "core/series.hpp"
 
 #include <cmath>
 
+#include "core/parallel.hpp"
 #include "echogate/core/errors.hpp"
-#include "echogate/core/parallel.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI {
 namespace {

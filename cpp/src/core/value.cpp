@@ -1,4 +1,4 @@
-#include "echogate/core/value.hpp"
+#include "echogate/detail/value.hpp"
 
 #include <array>
 #include <tuple>

@@ -3,9 +3,9 @@
 #include <cmath>
 #include <vector>
 
+#include "core/memory.hpp"
+#include "core/parallel.hpp"
 #include "echogate/core/errors.hpp"
-#include "echogate/core/memory.hpp"
-#include "echogate/core/parallel.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI { namespace datasets {
 namespace {

@@ -1,6 +1,6 @@
 #include "covariates.hpp"
 
-#include "echogate/readout/least_squares.hpp"
+#include "readout/least_squares.hpp"
 #include "season.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI {

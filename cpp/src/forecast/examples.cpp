@@ -1,7 +1,7 @@
 #include "examples.hpp"
 
-#include "echogate/core/memory.hpp"
-#include "echogate/core/parallel.hpp"
+#include "core/memory.hpp"
+#include "core/parallel.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI {
 namespace {

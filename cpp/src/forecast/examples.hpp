@@ -1,6 +1,6 @@
 #pragma once
 
-#include "echogate/forecast/panel.hpp"
+#include "forecast/panel.hpp"
 #include "member.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI {

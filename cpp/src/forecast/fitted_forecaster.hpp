@@ -1,11 +1,14 @@
 #pragma once
 
-#include "echogate/core/scaler.hpp"
-#include "echogate/forecast/forecast.hpp"
-#include "echogate/forecast/panel.hpp"
+#include "core/scaler.hpp"
+#include "echogate/forecast/forecaster.hpp"
+#include "forecast/panel.hpp"
 #include "member.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI {
+
+extern template Value to_value(const ForecasterOptions&);
+extern template ForecasterOptions from_value(const Value&);
 
 /// All that a Forecaster has learned. It stays where it was made, since `panel` views `history`.
 struct FittedForecaster {

@@ -1,9 +1,10 @@
-#include "echogate/forecast/forecast.hpp"
+#include "core/fields.hpp"
+#include "echogate/forecast/forecaster.hpp"
 
 #include <algorithm>
 #include <cmath>
 
-#include "echogate/core/parallel.hpp"
+#include "core/parallel.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI {
 namespace {

@@ -1,6 +1,6 @@
 #include "echogate/forecast/forecaster.hpp"
 
-#include "echogate/core/parallel.hpp"
+#include "core/parallel.hpp"
 #include "fitted_forecaster.hpp"
 #include "season.hpp"
 
@@ -78,12 +78,12 @@ ForecasterOptions::ForecasterOptions() {
 }
 
 void ForecasterOptions::check() const {
-  refuse_unheeded(ForecasterOptions{});
+  refuse_unused_options(*this, ForecasterOptions{});
   require_count("horizon", horizon);
   require_count("season_length", season_length.value_or(1));
   require_count("ensemble", ensemble);
   require(std::isfinite(reg) && reg > 0, "reg must be finite and positive, got ", reg);
-  if (const auto network = readout.value_or(std::nullopt)) network->check();
+  if (const auto network = readout.value_or(std::nullopt)) traits_of(*network);
 }
 
 Forecaster::Forecaster(Index horizon, std::optional<Index> season_length, ForecasterOptions options)

@@ -1,9 +1,9 @@
 #include "member.hpp"
 
-#include "echogate/core/memory.hpp"
-#include "echogate/core/parallel.hpp"
-#include "echogate/core/product.hpp"
-#include "echogate/reservoir/runner.hpp"
+#include "core/memory.hpp"
+#include "core/parallel.hpp"
+#include "core/product.hpp"
+#include "reservoir/runner.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI {
 namespace {

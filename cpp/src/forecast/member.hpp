@@ -1,7 +1,9 @@
 #pragma once
 
-#include "echogate/forecast/forecaster_options.hpp"
+#include "echogate/forecast/forecaster.hpp"
 #include "origin.hpp"
+#include "readout/readout.hpp"
+#include "reservoir/reservoir.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI {
 

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "covariates.hpp"
-#include "echogate/forecast/panel.hpp"
+#include "forecast/panel.hpp"
 #include "season.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI {

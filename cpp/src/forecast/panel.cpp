@@ -1,9 +1,9 @@
-#include "echogate/forecast/panel.hpp"
+#include "forecast/panel.hpp"
 
 #include <cmath>
 
-#include "echogate/core/memory.hpp"
-#include "echogate/core/parallel.hpp"
+#include "core/memory.hpp"
+#include "core/parallel.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI {
 namespace {

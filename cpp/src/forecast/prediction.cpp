@@ -1,6 +1,6 @@
-#include "echogate/core/memory.hpp"
-#include "echogate/core/parallel.hpp"
-#include "echogate/core/product.hpp"
+#include "core/memory.hpp"
+#include "core/parallel.hpp"
+#include "core/product.hpp"
 #include "fitted_forecaster.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI {

@@ -1,5 +1,5 @@
-#include "echogate/core/memory.hpp"
-#include "echogate/core/parallel.hpp"
+#include "core/memory.hpp"
+#include "core/parallel.hpp"
 #include "examples.hpp"
 #include "fitted_forecaster.hpp"
 
@@ -40,7 +40,7 @@ Matrix fit_readouts(Member& member, Matrix& table, const Examples& examples, dou
       }
       if (!samples.entries.empty()) {
         FittedReadout readout;
-        StandardRidge(reg, false).train(readout, training_set(samples));
+        train(StandardRidge(reg, false), readout, training_set(samples));
         require_finite(readout);
         member.weights.col(step) = readout.linear.weights.transpose();
       } else if (step > 0) {  // no series is long enough to show this step
@@ -94,7 +94,7 @@ void fit_network(FittedForecaster& model, const GRNReadout& readout, const Matri
   TrainingSet data = training_set(samples);
   data.context = statics;
   data.seed = seed;
-  readout.train(model.network, data);
+  train(readout, model.network, data);
   require_finite(model.network);
 }
 

@@ -2,7 +2,7 @@
 
 #include <limits>
 
-#include "echogate/core/series.hpp"
+#include "core/series.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI {
 

@@ -1,9 +1,10 @@
 #include "echogate/model/classifier.hpp"
 
-#include "echogate/core/memory.hpp"
-#include "echogate/core/parallel.hpp"
-#include "echogate/core/product.hpp"
-#include "echogate/reservoir/runner.hpp"
+#include "core/memory.hpp"
+#include "core/parallel.hpp"
+#include "core/product.hpp"
+#include "readout/ridge.hpp"
+#include "reservoir/runner.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI {
 namespace {
@@ -59,7 +60,7 @@ Matrix held_out_scores(const FittedReadout& readout, const Samples& samples) {
   const auto features = samples.table.middleCols(1, samples.columns.features);
   parallel_for(2, std::pow(static_cast<double>(features.cols()), 3), [&](Index half) {
     FittedReadout part{{}, nullptr, {readout.summaries[half]}};
-    StandardRidge(readout.penalty.value_or(0)).solve(part);
+    solve(StandardRidge(readout.penalty.value_or(0)), part);
     by_half[half] = scores_of(features, part.linear);
   });
   for (const Samples::Entry& entry : samples.entries) {
@@ -70,33 +71,47 @@ Matrix held_out_scores(const FittedReadout& readout, const Samples& samples) {
 
 }  // namespace
 
+struct ESNClassifier::Fitted {
+  std::optional<Reservoir> reservoir;
+  Schema schema;
+  Value labels;
+  Scaler scaler;
+  FittedReadout readout;
+  double sharpness = 1;
+};
+
 struct ESNClassifier::Saved {
   static constexpr auto kind = "ESNClassifier";
-  ESNClassifier& model;
+  ClassifierOptions& options;
+  Fitted& fit;
   Reservoir::Weights layers = {};
   Index classes = 0;
   Value readout = {};
 
   template <class Visitor>
   void fields(Visitor& visit) {
-    visit("options", model.options_);
-    visit("schema", model.schema_);
-    visit("labels", model.labels_);
-    visit("scaler", model.scaler_);
+    visit("options", options);
+    visit("schema", fit.schema);
+    visit("labels", fit.labels);
+    visit("scaler", fit.scaler);
     visit("layers", layers);
     visit("classes", classes);
     visit("readout", readout);
-    visit("sharpness", model.sharpness_);
+    visit("sharpness", fit.sharpness);
   }
 };
 
-const Reservoir& ESNClassifier::reservoir() const {
-  if (!reservoir_) throw NotFittedError("this ESNClassifier is not fitted yet: call fit first");
-  return *reservoir_;
+const ESNClassifier::Fitted& ESNClassifier::fitted() const {
+  if (!fitted_) throw NotFittedError("this ESNClassifier is not fitted yet: call fit first");
+  return *fitted_;
 }
 
+const Schema& ESNClassifier::schema() const { return fitted().schema; }
+const Value& ESNClassifier::labels() const { return fitted().labels; }
+Index ESNClassifier::inputs() const { return fitted().scaler.cols(); }
+
 Index ESNClassifier::feature_count() const {
-  return reservoir().size(Signal::features) * (options_.bidirectional ? 2 : 1);
+  return fitted().reservoir->size(Signal::features) * (options_.bidirectional ? 2 : 1);
 }
 
 ESNClassifier& ESNClassifier::fit(const Batch& sequences, const std::vector<Index>& classes,
@@ -104,8 +119,8 @@ ESNClassifier& ESNClassifier::fit(const Batch& sequences, const std::vector<Inde
                                   const Value& labels) {
   const Team team(options_.n_threads);
   const StandardRidge ridge(options_.reg);
-  ridge.check();
-  options_.refuse_unheeded(ClassifierOptions{});
+  traits_of(ridge);
+  refuse_unused_options(options_, ClassifierOptions{});
   check_batch(sequences, "X");
   const Index count = size_of(sequences);
   require(size_of(classes) == count, "X has ", count, " sequences, but y has ", classes.size(),
@@ -119,21 +134,23 @@ ESNClassifier& ESNClassifier::fit(const Batch& sequences, const std::vector<Inde
   require(*lowest < *highest, "y holds only one class; a classifier needs at least two");
 
   ESNClassifier model(options_);
+  const auto fit = std::make_shared<Fitted>();
+  model.fitted_ = fit;
   const Index inputs = sequences.front().cols();
-  model.schema_ = schema;
-  model.labels_ = labels;
-  model.scaler_ = Scaler::identity(inputs);
+  fit->schema = schema;
+  fit->labels = labels;
+  fit->scaler = Scaler::identity(inputs);
   if (options_.standardize) {
     const Moments moments = Moments::of(sequences);
     refuse_outliers(sequences, moments, "X");
-    model.scaler_ = Scaler::standardizing(moments);
-    model.scaler_.scale *= std::sqrt(static_cast<double>(inputs));
+    fit->scaler = Scaler::standardizing(moments);
+    fit->scaler.scale *= std::sqrt(static_cast<double>(inputs));
   }
   const Columns columns{
       bounded_layout(options_, inputs).features.count * (options_.bidirectional ? 2 : 1),
       *highest + 1};
   require_room_to_solve(columns, 1, "");
-  model.reservoir_.emplace(
+  fit->reservoir.emplace(
       options_, inputs,
       Reservoir::draw(options_, inputs, Random(resolve_seed(options_.random_state))));
 
@@ -147,12 +164,12 @@ ESNClassifier& ESNClassifier::fit(const Batch& sequences, const std::vector<Inde
     // Numbering sequences within their class puts half of each class in each fold.
     if (weight > 0) samples.entries.push_back({row, weight, seen[classes[row]]++, 0});
   }
-  model.readout_.summaries.assign(2, LeastSquares(columns));
-  ridge.train(model.readout_,
-              {columns, size_of(samples.entries), [&](const auto& visit) { visit(samples); }});
-  require_finite(model.readout_);
-  model.sharpness_ = calibrated_sharpness(held_out_scores(model.readout_, samples), samples);
-  model.readout_.summaries.clear();
+  fit->readout.summaries.assign(2, LeastSquares(columns));
+  train(ridge, fit->readout,
+        {columns, size_of(samples.entries), [&](const auto& visit) { visit(samples); }});
+  require_finite(fit->readout);
+  fit->sharpness = calibrated_sharpness(held_out_scores(fit->readout, samples), samples);
+  fit->readout.summaries.clear();
   return *this = std::move(model);
 }
 
@@ -166,19 +183,19 @@ Matrix ESNClassifier::transform(const Batch& sequences) const {
     pieces.push_back({sequence, size_of(pieces)});
     if (options_.bidirectional) pieces.push_back({sequence.reversed(), size_of(pieces)});
   }
-  Destination destination{pooled.data(), reservoir().size(Signal::features)};
+  Destination destination{pooled.data(), fitted().reservoir->size(Signal::features)};
   destination.rows_kept = options_.pooling == Pooling::mean ? RowsKept::mean : RowsKept::last;
-  run(reservoir(), scaler_, pieces, destination, {0, false});
+  run(*fitted().reservoir, fitted().scaler, pieces, destination, {0, false});
   require<NumericalError>(pooled.allFinite(), diverged_message);
   return pooled;
 }
 
 Matrix ESNClassifier::decision_function(const Batch& sequences) const {
-  return scores_of(transform(sequences), readout_.linear);
+  return scores_of(transform(sequences), fitted().readout.linear);
 }
 
 Matrix ESNClassifier::predict_proba(const Batch& sequences) const {
-  return softmax(decision_function(sequences), sharpness_);
+  return softmax(decision_function(sequences), fitted().sharpness);
 }
 
 std::vector<Index> ESNClassifier::predict(const Batch& sequences) const {
@@ -189,21 +206,24 @@ std::vector<Index> ESNClassifier::predict(const Batch& sequences) const {
 }
 
 Value ESNClassifier::to_value() const {
-  return echogate::to_value(Saved{const_cast<ESNClassifier&>(*this), reservoir().weights(),
-                                  readout_.outputs(), save_readout(readout_)});
+  return echogate::to_value(Saved{const_cast<ClassifierOptions&>(options_),
+                                  const_cast<Fitted&>(fitted()), fitted().reservoir->weights(),
+                                  fitted().readout.outputs(), save_readout(fitted().readout)});
 }
 
 ESNClassifier ESNClassifier::from_value(const Value& value) {
   ESNClassifier model;
-  Saved saved{model};
+  const auto fit = std::make_shared<Fitted>();
+  model.fitted_ = fit;
+  Saved saved{model.options_, *fit};
   read_fields(value, saved);
-  model.scaler_.check(model.inputs());
-  model.schema_.check(model.inputs(), saved.classes);
+  fit->scaler.check(model.inputs());
+  fit->schema.check(model.inputs(), saved.classes);
   bounded_layout(model.options_, model.inputs());
-  model.reservoir_.emplace(model.options_, model.inputs(), std::move(saved.layers));
-  model.readout_ =
+  fit->reservoir.emplace(model.options_, model.inputs(), std::move(saved.layers));
+  fit->readout =
       load_readout(saved.readout, StandardRidge(), {model.feature_count(), saved.classes});
-  require(model.readout_.trained() && std::isfinite(model.sharpness_) && model.sharpness_ > 0,
+  require(fit->readout.trained() && std::isfinite(fit->sharpness) && fit->sharpness > 0,
           "the readout is missing");
   return model;
 }

@@ -1,6 +1,7 @@
 #include "echogate/model/esn.hpp"
 
-#include "echogate/core/parallel.hpp"
+#include "core/parallel.hpp"
+#include "model/training.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI {
 
@@ -66,6 +67,10 @@ ESN ESN::with_penalty(double reg) const {
   solve(model, StandardRidge(reg, ridge->fit_intercept));
   return ESN(std::move(model));
 }
+
+Value ESN::to_value() const { return fitted().to_value(); }
+
+ESN ESN::from_value(const Value& value) { return ESN(FittedESN::from_value(value)); }
 
 Stream ESN::stream(const Matrix& context) const {
   fitted();

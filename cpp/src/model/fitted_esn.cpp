@@ -1,4 +1,4 @@
-#include "echogate/model/fitted_esn.hpp"
+#include "model/fitted_esn.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI {
 

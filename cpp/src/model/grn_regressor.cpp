@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <numeric>
 
-#include "echogate/core/fields.hpp"
-#include "echogate/core/memory.hpp"
-#include "echogate/core/parallel.hpp"
+#include "core/fields.hpp"
+#include "core/memory.hpp"
+#include "core/parallel.hpp"
+#include "core/scaler.hpp"
+#include "nn/graph.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI {
 namespace {
@@ -58,6 +60,17 @@ MatrixOf<T> standardized(const SeriesView& data, const char* name, const Scaler&
 
 }  // namespace
 
+struct GRNRegressor::Fit {
+  Scaler inputs, context, targets;
+  std::variant<std::shared_ptr<const nn::Layer<float>>, std::shared_ptr<const nn::Layer<double>>>
+      network;
+  nn::History history;
+};
+
+const nn::History& GRNRegressor::history() const { return fitted().history; }
+
+Index GRNRegressor::input_size() const { return fitted().inputs.cols(); }
+
 GRNRegressor& GRNRegressor::fit(const SeriesView& X, const SeriesView& y,
                                 const std::optional<SeriesView>& context,
                                 const nn::Progress& progress) {
@@ -81,7 +94,7 @@ GRNRegressor& GRNRegressor::fit(const SeriesView& X, const SeriesView& y,
   } else {
     train_network<double>(fit, X, y, context.value_or(SeriesView()), progress);
   }
-  fit_ = std::move(fit);
+  fit_ = std::make_shared<const Fit>(std::move(fit));
   return *this;
 }
 
@@ -185,7 +198,7 @@ GRNRegressor GRNRegressor::from_value(const Value& value) {
   require(model.schema.context_names.empty() ||
               size_of(model.schema.context_names) == fit.context.cols(),
           "the column names do not fit the context");
-  model.fit_ = std::move(fit);
+  model.fit_ = std::make_shared<const Fit>(std::move(fit));
   return model;
 }
 

@@ -2,10 +2,10 @@
 
 #include <numeric>
 
-#include "echogate/core/memory.hpp"
-#include "echogate/core/parallel.hpp"
-#include "echogate/model/esn.hpp"
-#include "echogate/reservoir/runner.hpp"
+#include "core/memory.hpp"
+#include "core/parallel.hpp"
+#include "model/fitted_esn.hpp"
+#include "reservoir/runner.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI {
 namespace {
@@ -180,7 +180,7 @@ void ESN::for_each_stream(Index count, Index steps, const Start& start,
   check_initial_state(model, start.initial_state, count);
   model.check_context(start.context, count);
   const Reservoir& reservoir = model.members.front().reservoir;
-  const bool calls_back = reservoir.lanes() == 1 || model.physical_size > 0;
+  const bool calls_back = reservoir.calls_python() || model.physical_size > 0;
   parallel_for(count, calls_back ? 0 : static_cast<double>(steps) * reservoir.step_work(),
                [&](Index series) {
                  Stream stream(fitted_, start.context.size() > 0 ? Matrix(start.context.row(series))

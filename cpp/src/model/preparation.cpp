@@ -1,6 +1,6 @@
 // From raw data to a model that is ready to learn.
 
-#include "echogate/model/training.hpp"
+#include "model/training.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI {
 namespace {
@@ -33,7 +33,7 @@ void check_options(const ESNOptions& options) {
           options.washout.value_or(0));
   require_not_negative("noise", options.noise);
   require(options.ensemble >= 1, "ensemble must be at least 1, got ", options.ensemble);
-  options.refuse_unheeded(ESNOptions{});
+  refuse_unused_options(options, ESNOptions{});
   require(options.has_units() || options.noise == 0, "noise needs a reservoir, but res_size is 0");
   require(options.has_units() || options.ensemble == 1,
           "ensemble needs a reservoir, but res_size is 0");

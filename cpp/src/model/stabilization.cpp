@@ -6,8 +6,8 @@
 
 #include <utility>
 
-#include "echogate/core/parallel.hpp"
-#include "echogate/model/training.hpp"
+#include "core/parallel.hpp"
+#include "model/training.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI {
 namespace {
@@ -184,7 +184,7 @@ void stabilize(FittedESN& model, const TrainingData& data) {
                        model.drive_size() == model.inputs &&
                        targets_are_next_inputs(series, data.targets.front());
   for (FittedESN::Member& member : model.members) {
-    if (!applies || !member.readout.trained() || member.reservoir.lanes() == 1) return;
+    if (!applies || !member.readout.trained() || member.reservoir.calls_python()) return;
     stabilize_member(Trial(model, member.reservoir, series), member.readout);
   }
 }

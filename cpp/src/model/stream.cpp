@@ -1,4 +1,4 @@
-#include "echogate/model/stream.hpp"
+#include "model/fitted_esn.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI {
 namespace {
@@ -13,6 +13,21 @@ void check_row(const Stream::Row& row, const char* name, Index size, Gaps gaps) 
 }
 
 }  // namespace
+
+struct Stream::Member {
+  std::unique_ptr<Stepper> stepper;
+  Matrix projected;
+  Head::Evaluator head;
+};
+
+Stream::Stream(Stream&&) noexcept = default;
+Stream& Stream::operator=(Stream&&) noexcept = default;
+Stream::~Stream() = default;
+
+void Stream::reset() {
+  set_state(model_->state);
+  last_target_ = model_->last_target;
+}
 
 Stream::Stream(std::shared_ptr<const FittedESN> model, const Matrix& context)
     : model_(std::move(model)),
@@ -100,7 +115,7 @@ void Stream::learn(const Row& target) {
           for (Index k = 0; k < model.outputs; ++k) {
             table_row_[columns.unknowns() + k] = model.target_scaler.apply(target[k], k);
           }
-          chosen.learn_one(learned_[index], table_row_);
+          learn_one(model.options.readout, learned_[index], table_row_);
         },
         model.options.readout);
   }

@@ -1,6 +1,7 @@
-#include "echogate/model/training.hpp"
+#include "model/training.hpp"
 
-#include "echogate/reservoir/windows.hpp"
+#include "readout/ridge.hpp"
+#include "reservoir/windows.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI {
 namespace {
@@ -140,7 +141,7 @@ void learn(FittedESN& model, const TrainingData& data, bool continues) {
   continues = continues && model.steps_seen > 0;
   Lesson(model, data, model.series_seen - (continues ? 1 : 0), continues)
       .teach_members([&](FittedReadout& fitted, const TrainingSet& rows) {
-        std::visit([&](const auto& readout) { readout.train(fitted, rows); },
+        std::visit([&](const auto& readout) { train(readout, fitted, rows); },
                    model.options.readout);
       });
 }
@@ -150,8 +151,9 @@ void accumulate(FittedESN& model, const TrainingData& data, Index first_series) 
   require(ridge != nullptr, "only StandardRidge can be fitted in parts, not ",
           traits_of(model.options.readout).kind);
   Lesson(model, data, first_series, false)
-      .teach_members(
-          [&](FittedReadout& fitted, const TrainingSet& rows) { ridge->accumulate(fitted, rows); });
+      .teach_members([&](FittedReadout& fitted, const TrainingSet& rows) {
+        accumulate(*ridge, fitted, rows);
+      });
 }
 
 void merge(FittedESN& model, const FittedESN& later) {
@@ -175,11 +177,11 @@ void merge(FittedESN& model, const FittedESN& later) {
 }
 
 void solve(FittedESN& model, const StandardRidge& ridge) {
-  ridge.check();
+  traits_of(ridge);
   model.options.readout = ridge;
   for (FittedESN::Member& member : model.members) {
     require(!member.readout.summaries.empty(), "there is no row to fit");
-    ridge.solve(member.readout);
+    solve(ridge, member.readout);
     require_finite(member.readout);
   }
 }

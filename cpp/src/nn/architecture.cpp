@@ -1,9 +1,9 @@
-#include "echogate/nn/architecture.hpp"
+#include "nn/architecture.hpp"
 
 #include <limits>
 
 #include "echogate/core/errors.hpp"
-#include "echogate/nn/steps.hpp"
+#include "nn/steps.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI { namespace nn {
 namespace {

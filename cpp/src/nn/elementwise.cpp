@@ -3,8 +3,8 @@
 #include <cstring>
 
 #include "echogate/core/random.hpp"
-#include "echogate/nn/packets.hpp"
-#include "echogate/nn/steps.hpp"
+#include "nn/packets.hpp"
+#include "nn/steps.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI { namespace nn {
 namespace {

@@ -1,10 +1,10 @@
-#include "echogate/nn/graph.hpp"
+#include "nn/graph.hpp"
 
 #include <algorithm>
 #include <utility>
 
-#include "echogate/core/memory.hpp"
-#include "echogate/core/simd.hpp"
+#include "core/memory.hpp"
+#include "core/simd.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI { namespace nn {
 

@@ -4,12 +4,14 @@
 #include <atomic>
 #include <cstring>
 
-#include "echogate/core/fields.hpp"
-#include "echogate/core/memory.hpp"
-#include "echogate/core/parallel.hpp"
+#include "core/fields.hpp"
+#include "core/memory.hpp"
+#include "core/parallel.hpp"
+#include "echogate/core/options.hpp"
 #include "echogate/core/random.hpp"
-#include "echogate/core/schema.hpp"
-#include "echogate/nn/packets.hpp"
+#include "nn/architecture.hpp"
+#include "nn/packets.hpp"
+#include "nn/passes.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI { namespace nn {
 namespace {
@@ -213,7 +215,7 @@ template <class T>
 Forward<T> Layer<T>::forward(const TensorView<T>& x, const TensorView<T>& context,
                              const ForwardOptions& options) {
   const Team team;
-  Tape<T> tape{network(), fold(x, context), {}};
+  typename Tape<T>::Content tape{network(), fold(x, context), {}};
   Recording<T>& recording = tape.recording;
   recording.training = options.training;
   if (options.training) recording.seed = options.seed ? *options.seed : state_->next_seed++;
@@ -229,29 +231,30 @@ Forward<T> Layer<T>::forward(const TensorView<T>& x, const TensorView<T>& contex
       }
     });
   }
-  return {std::move(y), std::move(tape)};
+  return {std::move(y), {std::make_shared<const typename Tape<T>::Content>(std::move(tape))}};
 }
 
 template <class T>
 Gradients<T> Layer<T>::backward(const Tape<T>& tape, const TensorView<T>& dy,
                                 bool needs_input_gradients) const {
-  require(tape.network && &tape.network->graph() == &graph(),
+  require(tape.content && &tape.content->network->graph() == &graph(),
           "expected a tape from this layer's forward, got a tape of another network");
-  const Shape shape = tape.fold.shape_with(output_size());
+  const auto& pass = *tape.content;
+  const Shape shape = pass.fold.shape_with(output_size());
   if (dy.shape != shape) {
     fail<std::invalid_argument>("dy must have the output's shape, ", describe(shape), ", got ",
                                 describe(dy.shape));
   }
   const Team team;
   Gradients<T> gradients =
-      backpropagate(*tape.network, tape.recording, dy.data, needs_input_gradients);
+      backpropagate(*pass.network, pass.recording, dy.data, needs_input_gradients);
   if (!all_finite(gradients.parameters.data(), gradients.parameters.size())) {
     require_finite(dy, "dy");
     fail<NumericalError>("the gradients overflowed ", dtype_name<T>);
   }
   if (!needs_input_gradients) return {{}, {}, std::move(gradients.parameters)};
-  if (tape.fold.has_static_context())
-    gradients.context = tape.fold.sum_over_time(gradients.context);
+  if (pass.fold.has_static_context())
+    gradients.context = pass.fold.sum_over_time(gradients.context);
   return gradients;
 }
 
@@ -308,6 +311,31 @@ const Graph<T>& Layer<T>::graph() const {
 template <class T>
 const Architecture& Layer<T>::architecture() const {
   return state_->architecture;
+}
+
+template <class T>
+StateDict<T> Layer<T>::state_dict() const {
+  return unpack(network()->weights());
+}
+
+template <class T>
+const std::vector<Entry>& Layer<T>::entries() const {
+  return graph().entries();
+}
+
+template <class T>
+Index Layer<T>::input_size() const {
+  return graph().width(Place::input);
+}
+
+template <class T>
+Index Layer<T>::context_size() const {
+  return graph().width(Place::context);
+}
+
+template <class T>
+Index Layer<T>::output_size() const {
+  return graph().width(Place::output);
 }
 
 template <class T>

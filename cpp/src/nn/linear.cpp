@@ -1,9 +1,9 @@
 // The steps that multiply by a matrix.
 
-#include "echogate/core/parallel.hpp"
-#include "echogate/core/product.hpp"
-#include "echogate/nn/packets.hpp"
-#include "echogate/nn/steps.hpp"
+#include "core/parallel.hpp"
+#include "core/product.hpp"
+#include "nn/packets.hpp"
+#include "nn/steps.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI { namespace nn {
 namespace {

@@ -1,4 +1,4 @@
-#include "echogate/nn/loss.hpp"
+#include "echogate/nn/trainer.hpp"
 
 #include "echogate/core/errors.hpp"
 

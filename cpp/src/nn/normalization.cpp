@@ -6,10 +6,10 @@
 //
 //   dx = r (dz - mean(dz) - z mean(dz z)),  dweight = sum(dy z),  dbias = sum(dy).
 
+#include "core/parallel.hpp"
 #include "echogate/core/errors.hpp"
-#include "echogate/core/parallel.hpp"
-#include "echogate/nn/packets.hpp"
-#include "echogate/nn/steps.hpp"
+#include "nn/packets.hpp"
+#include "nn/steps.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI { namespace nn {
 namespace {

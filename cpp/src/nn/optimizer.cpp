@@ -2,8 +2,9 @@
 
 #include <numeric>
 
-#include "echogate/core/fields.hpp"
-#include "echogate/nn/packets.hpp"
+#include "core/fields.hpp"
+#include "nn/packets.hpp"
+#include "nn/passes.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI { namespace nn {
 namespace {

@@ -1,11 +1,11 @@
-#include "echogate/nn/passes.hpp"
+#include "nn/passes.hpp"
 
 #include <atomic>
 #include <thread>
 
-#include "echogate/core/memory.hpp"
-#include "echogate/core/parallel.hpp"
-#include "echogate/nn/packets.hpp"
+#include "core/memory.hpp"
+#include "core/parallel.hpp"
+#include "nn/packets.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI { namespace nn {
 namespace {

@@ -1,8 +1,8 @@
-#include "echogate/nn/temporal.hpp"
+#include "nn/temporal.hpp"
 
+#include "core/memory.hpp"
+#include "core/parallel.hpp"
 #include "echogate/core/errors.hpp"
-#include "echogate/core/memory.hpp"
-#include "echogate/core/parallel.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI { namespace nn {
 namespace {

@@ -1,4 +1,4 @@
-#include "echogate/nn/tensor.hpp"
+#include "nn/tensor.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI { namespace nn {
 

@@ -2,9 +2,10 @@
 
 #include <numeric>
 
-#include "echogate/core/memory.hpp"
-#include "echogate/core/parallel.hpp"
+#include "core/memory.hpp"
+#include "core/parallel.hpp"
 #include "echogate/nn/optimizer.hpp"
+#include "nn/passes.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI { namespace nn {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <array>
 
-#include "echogate/core/parallel.hpp"
-#include "echogate/core/product.hpp"
+#include "core/parallel.hpp"
+#include "core/product.hpp"
 #include "ridge_path.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI {

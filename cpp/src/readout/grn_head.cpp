@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "nn/passes.hpp"
+
 namespace echogate { inline namespace ECHOGATE_ABI {
 namespace {
 
@@ -67,6 +69,13 @@ class BlendEvaluator {
 }  // namespace
 
 Head::Evaluator GRNHead::evaluator() const { return BlendEvaluator(*this); }
+
+std::shared_ptr<const Head> GRNHead::load(const Value& value) {
+  auto head = std::make_shared<GRNHead>();
+  read_fields(value, *head);
+  head->check();
+  return head;
+}
 
 void GRNHead::check() const {
   context.check(context_size());

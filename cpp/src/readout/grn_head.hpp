@@ -1,8 +1,8 @@
 #pragma once
 
-#include "echogate/core/scaler.hpp"
+#include "core/scaler.hpp"
 #include "echogate/nn/layer.hpp"
-#include "echogate/readout/fitted_readout.hpp"
+#include "readout/fitted_readout.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI {
 
@@ -27,6 +27,7 @@ struct GRNHead : Head {
   Value to_value() const override { return write_fields(*this); }
 
   /// Throws std::invalid_argument unless the parts fit together.
+  static std::shared_ptr<const Head> load(const Value& value);
   void check() const;
 
   template <class Visitor>

@@ -1,13 +1,12 @@
-#include "echogate/readout/grn_readout.hpp"
-
 #include <algorithm>
 
-#include "echogate/core/memory.hpp"
-#include "echogate/core/parallel.hpp"
+#include "core/memory.hpp"
+#include "core/parallel.hpp"
 #include "echogate/nn/trainer.hpp"
-#include "echogate/readout/ridge.hpp"
 #include "grn_head.hpp"
+#include "nn/architecture.hpp"
 #include "principal_components.hpp"
+#include "readout/ridge.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI {
 namespace {
@@ -113,7 +112,7 @@ class HeadTrainer {
     parallel_for(options_.n_folds, std::pow(data_.columns.padded(), 3), [&](Index fold) {
       FittedReadout ridge;
       ridge.summaries.push_back(merged(summaries, fold));
-      StandardRidge(penalty_).solve(ridge);
+      solve(StandardRidge(penalty_), ridge);
       maps[fold] = stacked(ridge.linear, components_);
     });
 
@@ -234,34 +233,30 @@ class HeadTrainer {
 
 }  // namespace
 
-void GRNReadout::check() const {
+ReadoutTraits traits_of(const GRNReadout& options) {
   constexpr Index most_folds = 100;
-  require(n_components >= 1, "n_components must be at least 1, got ", n_components);
-  require(n_folds >= 2 && n_folds <= most_folds, "n_folds must be between 2 and ", most_folds,
-          ", got ", n_folds);
-  require(max_rows >= n_folds, "max_rows must be at least n_folds, got ", max_rows);
-  StandardRidge(reg).check();
-  training_options(*this, 1).check();
-  nn::build_graph<float>(stack_options(*this, 1, 1, 0));
+  require(options.n_components >= 1, "n_components must be at least 1, got ", options.n_components);
+  require(options.n_folds >= 2 && options.n_folds <= most_folds, "n_folds must be between 2 and ",
+          most_folds, ", got ", options.n_folds);
+  require(options.max_rows >= options.n_folds, "max_rows must be at least n_folds, got ",
+          options.max_rows);
+  traits_of(StandardRidge(options.reg));
+  training_options(options, 1).check();
+  nn::build_graph<float>(stack_options(options, 1, 1, 0));
+  return {GRNReadout::kind, /*fit_intercept=*/true, /*needs_order=*/false, /*incremental=*/false,
+          /*takes_context=*/true};
 }
 
-void GRNReadout::train(FittedReadout& fitted, const TrainingSet& data) const {
-  StandardRidge(reg).train(fitted, data);
+void train(const GRNReadout& options, FittedReadout& fitted, const TrainingSet& data) {
+  train(StandardRidge(options.reg), fitted, data);
   fitted.summaries.clear();
   auto head = std::make_shared<GRNHead>();
   head->blend.setZero(data.columns.targets);
   if (data.context.size() > 0) head->context = Scaler::standardizing(Batch{data.context});
-  if (const auto components = HeadTrainer(*this, data, fitted.penalty.value_or(0), *head).run()) {
+  if (const auto components = HeadTrainer(options, data, fitted.penalty.value_or(0), *head).run()) {
     fitted.linear = stacked(fitted.linear, *components);
   }
   fitted.head = std::move(head);
-}
-
-std::shared_ptr<const Head> GRNReadout::load_head(const Value& value) {
-  auto head = std::make_shared<GRNHead>();
-  read_fields(value, *head);
-  head->check();
-  return head;
 }
 
 }}

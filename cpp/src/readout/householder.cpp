@@ -2,8 +2,8 @@
 
 #include <array>
 
-#include "echogate/core/product.hpp"
-#include "echogate/core/simd.hpp"
+#include "core/product.hpp"
+#include "core/simd.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI {
 namespace {

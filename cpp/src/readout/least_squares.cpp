@@ -1,9 +1,9 @@
-#include "echogate/readout/least_squares.hpp"
+#include "readout/least_squares.hpp"
 
-#include "echogate/core/fields.hpp"
-#include "echogate/core/memory.hpp"
-#include "echogate/core/parallel.hpp"
-#include "echogate/core/simd.hpp"
+#include "core/fields.hpp"
+#include "core/memory.hpp"
+#include "core/parallel.hpp"
+#include "core/simd.hpp"
 #include "householder.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI {

@@ -2,10 +2,10 @@
 
 #include <limits>
 
-#include "echogate/core/memory.hpp"
-#include "echogate/core/parallel.hpp"
-#include "echogate/core/product.hpp"
-#include "echogate/core/simd.hpp"
+#include "core/memory.hpp"
+#include "core/parallel.hpp"
+#include "core/product.hpp"
+#include "core/simd.hpp"
 #include "householder.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI {

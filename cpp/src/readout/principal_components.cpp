@@ -1,7 +1,7 @@
 #include "principal_components.hpp"
 
-#include "echogate/core/parallel.hpp"
-#include "echogate/core/product.hpp"
+#include "core/parallel.hpp"
+#include "core/product.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "echogate/readout/least_squares.hpp"
+#include "readout/least_squares.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI {
 

@@ -1,6 +1,7 @@
-#include "echogate/readout/readout.hpp"
+#include "readout/readout.hpp"
 
-#include "echogate/core/memory.hpp"
+#include "core/memory.hpp"
+#include "grn_head.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI {
 
@@ -26,13 +27,13 @@ struct SavedReadout {
 }  // namespace
 
 ReadoutTraits traits_of(const Readout& readout) {
-  return std::visit(
-      [](const auto& chosen) {
-        chosen.check();
-        return ReadoutTraits{chosen.kind, chosen.incremental, chosen.takes_context,
-                             chosen.needs_order(), chosen.fit_intercept};
-      },
-      readout);
+  return std::visit([](const auto& chosen) { return traits_of(chosen); }, readout);
+}
+
+void learn_one(const Readout& readout, FittedReadout& fitted, Vector& row) {
+  if (const auto* rls = std::get_if<RLS>(&readout)) return learn_one(*rls, fitted, row);
+  if (const auto* lms = std::get_if<LMS>(&readout)) return learn_one(*lms, fitted, row);
+  throw std::invalid_argument("only the RLS and LMS readouts learn in a stream");
 }
 
 void require_room_to_solve(Columns columns, Index readouts, const char* hint) {
@@ -57,8 +58,8 @@ FittedReadout load_readout(const Value& value, const Readout& readout, Columns c
   SavedReadout saved{fitted, {}};
   read_fields(value, saved);
   if (saved.head.type() != Value::Type::none) {
-    fitted.head =
-        std::visit([&](const auto& chosen) { return chosen.load_head(saved.head); }, readout);
+    require(std::holds_alternative<GRNReadout>(readout), "this readout has no head");
+    fitted.head = GRNHead::load(saved.head);
   }
   const auto& [weights, intercept] = fitted.linear;
   bool fits = fitted.summaries.size() <= 2 && weights.allFinite() && intercept.allFinite();

@@ -1,7 +1,7 @@
-#include "echogate/readout/ridge.hpp"
+#include "readout/ridge.hpp"
 
+#include "core/parallel.hpp"
 #include "cross_validation.hpp"
-#include "echogate/core/parallel.hpp"
 #include "normal_equations.hpp"
 #include "ridge_path.hpp"
 
@@ -61,24 +61,26 @@ std::vector<LeastSquares> ParallelSummaries::finish() {
   return std::move(parts_);
 }
 
-void StandardRidge::check() const {
-  require(!reg || (std::isfinite(*reg) && *reg >= 0),
-          "reg must be \"auto\", or finite and not negative, got ", reg.value_or(0));
+ReadoutTraits traits_of(const StandardRidge& ridge) {
+  require(!ridge.reg || (std::isfinite(*ridge.reg) && *ridge.reg >= 0),
+          "reg must be \"auto\", or finite and not negative, got ", ridge.reg.value_or(0));
+  return {StandardRidge::kind, ridge.fit_intercept};
 }
 
-void StandardRidge::train(FittedReadout& fitted, const TrainingSet& data) const {
-  const bool may_use_gram = fitted.summaries.empty() && reg.value_or(0) > 0;
-  if (auto summary =
-          may_use_gram ? summarize_by_normal_equations(data, reg.value_or(0)) : std::nullopt) {
+void train(const StandardRidge& ridge, FittedReadout& fitted, const TrainingSet& data) {
+  const bool may_use_gram = fitted.summaries.empty() && ridge.reg.value_or(0) > 0;
+  if (auto summary = may_use_gram ? summarize_by_normal_equations(data, ridge.reg.value_or(0))
+                                  : std::nullopt) {
     fitted.summaries.push_back(std::move(*summary));
   } else {
-    accumulate(fitted, data);
+    accumulate(ridge, fitted, data);
   }
-  solve(fitted);
+  solve(ridge, fitted);
 }
 
-void StandardRidge::accumulate(FittedReadout& fitted, const TrainingSet& data) const {
-  while (size_of(fitted.summaries) < (reg ? 1 : 2)) fitted.summaries.emplace_back(data.columns);
+void accumulate(const StandardRidge& ridge, FittedReadout& fitted, const TrainingSet& data) {
+  while (size_of(fitted.summaries) < (ridge.reg ? 1 : 2))
+    fitted.summaries.emplace_back(data.columns);
   ParallelSummaries summaries(std::move(fitted.summaries), data.rows);
   data.for_each([&](const Samples& samples) {
     summaries.add(samples.table, samples.entries);
@@ -87,10 +89,12 @@ void StandardRidge::accumulate(FittedReadout& fitted, const TrainingSet& data) c
   fitted.summaries = summaries.finish();
 }
 
-void StandardRidge::solve(FittedReadout& fitted) const {
+void solve(const StandardRidge& ridge, FittedReadout& fitted) {
   const std::vector<LeastSquares>& summaries = fitted.summaries;
-  require(size_of(summaries) >= (reg ? 1 : 2), "this fit did not keep what reg=\"auto\" needs");
-  const double penalty = reg ? *reg : cross_validated_penalty(summaries[0], summaries[1]);
+  require(size_of(summaries) >= (ridge.reg ? 1 : 2),
+          "this fit did not keep what reg=\"auto\" needs");
+  const double penalty =
+      ridge.reg ? *ridge.reg : cross_validated_penalty(summaries[0], summaries[1]);
   require(penalty >= summaries[0].penalty(), "a model fitted with reg=", summaries[0].penalty(),
           " cannot go below it; fit with reg=\"auto\" to keep every penalty open");
   if (summaries.size() == 1 && summaries[0].penalty() == penalty) {

@@ -1,23 +1,34 @@
-#include "echogate/readout/rls.hpp"
-
-#include "echogate/readout/ridge.hpp"
+#include "readout/ridge.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI {
+namespace {
 
-void RLS::check() const {
-  require(forgetting > 0 && forgetting <= 1, "forgetting must be in (0, 1], got ", forgetting);
-  require(std::isfinite(reg) && reg > 0, "RLS needs a positive reg, got ", reg);
+void solve(const RLS& rls, FittedReadout& fitted) {
+  LeastSquares& summary = fitted.summaries.front();
+  // Topping up costs as much as many rows, so it is done rarely and by a large step.
+  if (summary.penalty() < rls.reg * 1e-9) summary.raise_penalty_to(rls.reg * 1e-7);
+  summary.solve(fitted.linear);
+  fitted.penalty = summary.penalty();
 }
 
-void RLS::train(FittedReadout& fitted, const TrainingSet& data) const {
+}  // namespace
+
+ReadoutTraits traits_of(const RLS& rls) {
+  require(rls.forgetting > 0 && rls.forgetting <= 1, "forgetting must be in (0, 1], got ",
+          rls.forgetting);
+  require(std::isfinite(rls.reg) && rls.reg > 0, "RLS needs a positive reg, got ", rls.reg);
+  return {RLS::kind, rls.fit_intercept, /*needs_order=*/rls.forgetting < 1};
+}
+
+void train(const RLS& rls, FittedReadout& fitted, const TrainingSet& data) {
   if (fitted.summaries.empty()) {
-    fitted.summaries.emplace_back(data.columns).raise_penalty_to(reg);
+    fitted.summaries.emplace_back(data.columns).raise_penalty_to(rls.reg);
     fitted.linear = LinearModel::zero(data.columns);
   }
   // The weights after the last row are all that is wanted, so each row enters at once with the
   // weight that it would have by then. Those that would have none are skipped.
   const auto faded = [&](Index steps) {
-    const double weight = std::pow(forgetting, static_cast<double>(steps));
+    const double weight = std::pow(rls.forgetting, static_cast<double>(steps));
     return weight < 1e-100 ? 0 : weight;
   };
   fitted.summaries.front().reweight(faded(data.rows));
@@ -33,21 +44,13 @@ void RLS::train(FittedReadout& fitted, const TrainingSet& data) const {
     return true;
   });
   fitted.summaries = summaries.finish();
-  solve(fitted);
+  solve(rls, fitted);
 }
 
-void RLS::learn_one(FittedReadout& fitted, Vector& row) const {
+void learn_one(const RLS& rls, FittedReadout& fitted, Vector& row) {
   require(!fitted.summaries.empty(), "this RLS readout has lost its summary");
-  fitted.summaries.front().add_one(row, forgetting);
-  solve(fitted);
-}
-
-void RLS::solve(FittedReadout& fitted) const {
-  LeastSquares& summary = fitted.summaries.front();
-  // Topping up costs as much as many rows, so it is done rarely and by a large step.
-  if (summary.penalty() < reg * 1e-9) summary.raise_penalty_to(reg * 1e-7);
-  summary.solve(fitted.linear);
-  fitted.penalty = summary.penalty();
+  fitted.summaries.front().add_one(row, rls.forgetting);
+  solve(rls, fitted);
 }
 
 }}

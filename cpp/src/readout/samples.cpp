@@ -1,4 +1,4 @@
-#include "echogate/readout/samples.hpp"
+#include "readout/samples.hpp"
 
 #include <bitset>
 

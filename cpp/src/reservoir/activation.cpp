@@ -1,6 +1,8 @@
-#include "echogate/reservoir/activation.hpp"
+#include "reservoir/activation.hpp"
 
 #include <array>
+
+#include "core/fields.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI {
 
@@ -66,7 +68,7 @@ Activation::Activation(const char* name)
     : name_(echogate::from_value<Name>(Value::of(std::string(name)))) {}
 
 template <class T>
-void Activation::apply(Block<T> out, const Block<T>& in) const {
+void ActivationKernel::apply(Block<T> out, const Block<T>& in) const {
   if (on_value_) {
     std::transform(in.data(), in.data() + in.size(), out.data(), std::cref(on_value_));
   } else if (on_state_) {
@@ -79,8 +81,8 @@ void Activation::apply(Block<T> out, const Block<T>& in) const {
   }
 }
 
-template void Activation::apply(Block<float>, const Block<float>&) const;
-template void Activation::apply(Block<double>, const Block<double>&) const;
+template void ActivationKernel::apply(Block<float>, const Block<float>&) const;
+template void ActivationKernel::apply(Block<double>, const Block<double>&) const;
 
 Value Activation::to_value() const {
   if (on_value_) {

@@ -2,7 +2,8 @@
 
 #include <limits>
 
-#include "echogate/core/parallel.hpp"
+#include "core/parallel.hpp"
+#include "core/simd.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "echogate/reservoir/runner.hpp"
+#include "reservoir/runner.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI {
 

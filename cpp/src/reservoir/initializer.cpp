@@ -1,9 +1,18 @@
-#include "echogate/reservoir/initializer.hpp"
+#include "reservoir/initializer.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI {
 
 template Value to_value(const Initializer&);
 template Initializer from_value(const Value&);
+
+CustomInitializer CustomInitializer::from_value(const Value& value) {
+  if (value.as<Value::Record>().count("function") == 0) return {};
+  return {
+      [call = value.at("function").as<Value::Function>()](Random& random, Index rows, Index cols) {
+        const auto seed = random.seed();
+        return call(echogate::to_value(std::vector{seed, rows, cols})).as<SparseMatrix>();
+      }};
+}
 
 SparseMatrix draw_weights(const Initializer& initializer, const char* slot, Index rows, Index cols,
                           Random random) {

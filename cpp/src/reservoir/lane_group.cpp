@@ -1,6 +1,6 @@
 #include "lane_group.hpp"
 
-#include "echogate/core/parallel.hpp"
+#include "core/parallel.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI {
 namespace {
@@ -151,7 +151,7 @@ void run_stretches(const RunContext& context, std::vector<Stretch> stretches) {
     work += static_cast<double>(stretch.length) * context.reservoir.step_work();
   }
   // Python callables hold the GIL, so threads would only queue for it.
-  const bool threaded = context.reservoir.lanes() > 1;
+  const bool threaded = !context.reservoir.calls_python();
   parallel_for(divide_up(count, lanes), threaded ? work : 0, [&](Index group_index) {
     LaneGroup group(context, lanes, 0);
     for (Index index = group_index * lanes; index < std::min(count, (group_index + 1) * lanes);

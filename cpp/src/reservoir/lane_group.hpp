@@ -1,6 +1,7 @@
 #pragma once
 
-#include "echogate/reservoir/runner.hpp"
+#include "reservoir/lanes.hpp"
+#include "reservoir/runner.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI {
 

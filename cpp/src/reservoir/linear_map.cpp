@@ -1,11 +1,11 @@
-#include "echogate/reservoir/linear_map.hpp"
+#include "reservoir/linear_map.hpp"
 
 #include <algorithm>
 #include <array>
 #include <cstring>
 
-#include "echogate/core/parallel.hpp"
-#include "echogate/core/product.hpp"
+#include "core/parallel.hpp"
+#include "core/product.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI {
 namespace {

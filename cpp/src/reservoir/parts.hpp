@@ -2,7 +2,9 @@
 
 #include <tuple>
 
-#include "echogate/reservoir/reservoir.hpp"
+#include "reservoir/drivers/cell.hpp"
+#include "reservoir/features.hpp"
+#include "reservoir/reservoir.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI {
 
@@ -18,7 +20,7 @@ struct Reservoir::Parts {
   std::vector<FeatureStage> stages;
   Weights weights = {};
   std::tuple<Cells<double>, Cells<float>> cells = {};  ///< Those of one precision are filled.
-  Index lanes = 1;
+  bool calls_python = false;
   double step_work = 0;
 };
 

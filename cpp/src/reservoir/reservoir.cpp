@@ -1,8 +1,13 @@
-#include "echogate/reservoir/reservoir.hpp"
+#include "reservoir/reservoir.hpp"
 
-#include "echogate/core/archive.hpp"
-#include "echogate/core/memory.hpp"
+#include "core/archive.hpp"
+#include "core/memory.hpp"
 #include "parts.hpp"
+#include "reservoir/drivers/es2n.hpp"
+#include "reservoir/drivers/euler.hpp"
+#include "reservoir/drivers/gru.hpp"
+#include "reservoir/drivers/mrnn.hpp"
+#include "reservoir/drivers/rnn.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI {
 
@@ -29,14 +34,13 @@ Layer empty_layer(const Layout& layout, Wiring wiring, Index index, Index feedba
 
 template <class T>
 void make_cells(Reservoir::Parts& parts, const Several<Driver>& drivers) {
-  parts.lanes = line_size<T>;
   for (Index index = 0; index < size_of(parts.weights); ++index) {
     Layer layer = empty_layer(parts.layout, parts.wiring, index, parts.feedback_size);
     layer.weights.swap(parts.weights[index]);
     layer.at("W", layer.units);  // before a cell allocates anything for that many units
-    auto cell = std::visit([&](const auto& driver) { return driver.template cell<T>(layer); },
+    auto cell = std::visit([&](const auto& driver) { return make_cell<T>(driver, layer); },
                            drivers.pick(index));
-    if (!cell->runs_in_lanes()) parts.lanes = 1;
+    if (cell->calls_python()) parts.calls_python = true;
     std::get<Reservoir::Parts::Cells<T>>(parts.cells).push_back(std::move(cell));
     for (const auto& entry : layer.weights) {
       parts.step_work += 4 * static_cast<double>(entry.second.nonZeros());
@@ -47,9 +51,9 @@ void make_cells(Reservoir::Parts& parts, const Several<Driver>& drivers) {
 
 }  // namespace
 
-void ReservoirOptions::refuse_unheeded(const ReservoirOptions& usual) const {
-  if (has_units()) return;
-  const Value given = to_value(*this);
+void refuse_unused_options(const ReservoirOptions& options, const ReservoirOptions& usual) {
+  if (options.has_units()) return;
+  const Value given = to_value(options);
   const Value expected = to_value(usual);
   const auto is_usual = [&](const char* name) {
     try {
@@ -79,7 +83,7 @@ Layout::Layout(const ReservoirOptions& options, Index input_count) : inputs(inpu
   for (const FeatureStage& stage : options.states_type) {
     const StageSizes sizes = std::visit(
         [&](const auto& chosen) {
-          return chosen.sizes(static_cast<double>(features.count), static_cast<double>(inputs));
+          return sizes_of(chosen, static_cast<double>(features.count), static_cast<double>(inputs));
         },
         stage);
     require(features.count > 0 || sizes.made > 0 || std::holds_alternative<StandardStates>(stage),
@@ -118,7 +122,7 @@ Reservoir::Weights Reservoir::draw(const ReservoirOptions& options, Index inputs
     fill("W", options.reservoir, "reservoir", layer.units);
     fill("W_in", options.input_layer, "input_layer", layer.inputs);
     fill("b", options.bias, "bias", 1);
-    std::visit([&](const auto& driver) { driver.draw(layer, source); },
+    std::visit([&](const auto& driver) { draw_own_weights(driver, layer, source); },
                options.reservoir_driver.pick(index));
     if (feedback_size > 0) fill("W_fb", feedback, "feedback", feedback_size);
     weights.push_back(std::move(layer.weights));
@@ -151,7 +155,12 @@ Index Reservoir::size(Signal signal) const {
   return signal == Signal::states ? parts_->layout.units.count : parts_->layout.features.count;
 }
 
-Index Reservoir::lanes() const { return parts_->lanes; }
+bool Reservoir::calls_python() const { return parts_->calls_python; }
+
+Index Reservoir::lanes() const {
+  if (calls_python()) return 1;
+  return parts_->precision == Precision::float32 ? line_size<float> : line_size<double>;
+}
 
 double Reservoir::step_work() const { return parts_->step_work; }
 

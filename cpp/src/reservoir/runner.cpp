@@ -1,4 +1,4 @@
-#include "echogate/reservoir/runner.hpp"
+#include "reservoir/runner.hpp"
 
 #include <deque>
 
@@ -33,7 +33,9 @@ std::optional<Plan> plan_cuts(const RunContext& context, const std::vector<Piece
     if (piece.drive.rows() > longest->drive.rows()) longest = &piece;
   }
   const Index length = longest->drive.rows();
-  if (lanes == 1 || length < shortest_cut_piece || length * 2 * lanes <= steps) return {};
+  if (context.reservoir.calls_python() || length < shortest_cut_piece ||
+      length * 2 * lanes <= steps)
+    return {};
   const std::optional<Index> overlap =
       steps_to_forget(context.reservoir, context.scaler, *longest, length / 96);
   if (!overlap) return {};

@@ -1,12 +1,12 @@
-#include "echogate/reservoir/spectral_radius.hpp"
+#include "reservoir/spectral_radius.hpp"
 
 #include <Eigen/Eigenvalues>
 #include <complex>
 
+#include "core/parallel.hpp"
 #include "echogate/core/errors.hpp"
-#include "echogate/core/parallel.hpp"
 #include "echogate/core/random.hpp"
-#include "echogate/reservoir/linear_map.hpp"
+#include "reservoir/linear_map.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI {
 namespace {

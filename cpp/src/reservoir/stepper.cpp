@@ -1,6 +1,6 @@
-#include "echogate/reservoir/stepper.hpp"
+#include "reservoir/stepper.hpp"
 
-#include "echogate/core/product.hpp"
+#include "core/product.hpp"
 #include "parts.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI {
@@ -96,7 +96,7 @@ class TypedStepper final : public Stepper {
     for (Index index = 0; index < size_of(layout_.stages); ++index) {
       const Layout::Stage& at = layout_.stages[index];
       const StageStep<T> blocks{block(at.features), input, block(at.made), block(at.memory)};
-      std::visit([&](const auto& stage) { stage.apply(blocks); }, parts_->stages[index]);
+      std::visit([&](const auto& stage) { apply_stage(stage, blocks); }, parts_->stages[index]);
     }
   }
 

@@ -1,8 +1,8 @@
-#include "echogate/reservoir/windows.hpp"
+#include "reservoir/windows.hpp"
 
 #include <deque>
 
-#include "echogate/core/memory.hpp"
+#include "core/memory.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI {
 namespace {

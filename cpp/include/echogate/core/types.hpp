@@ -2,6 +2,7 @@
 
 #include <Eigen/Core>
 #include <Eigen/SparseCore>
+#include <vector>
 
 // The API lives in an inline namespace named after Eigen's version, alignment and allocator, such
 // as eigen5_align32. Code built with other vector flags, or with AddressSanitizer on one side
@@ -57,5 +58,69 @@ Index size_of(const Container& container) {
 
 constexpr Index divide_up(Index count, Index size) { return (count + size - 1) / size; }
 constexpr Index round_up(Index count, Index size) { return divide_up(count, size) * size; }
+
+/// A read-only view of a caller's data, one row a step: float or double, in any layout.
+/// It does not own the data, which must outlive it.
+class SeriesView {
+ public:
+  SeriesView() = default;
+
+  /// Strides count values, not bytes.
+  template <class T>
+  SeriesView(const T* data, Index rows, Index cols, Index row_stride, Index col_stride)
+      : data_(data),
+        single_(std::is_same_v<T, float>),
+        rows_(rows),
+        cols_(cols),
+        row_stride_(row_stride),
+        col_stride_(col_stride) {
+    static_assert(std::is_same_v<T, float> || std::is_same_v<T, double>);
+  }
+
+  /// From any Eigen matrix, vector, map or block. A column vector is one series of scalars.
+  template <class Dense>
+  SeriesView(const Eigen::DenseBase<Dense>& dense)  // NOLINT(google-explicit-constructor)
+      : SeriesView(dense.derived().data(), dense.rows(), dense.cols(), dense.derived().rowStride(),
+                   dense.derived().colStride()) {}
+
+  Index rows() const { return rows_; }
+  Index cols() const { return cols_; }
+
+  double operator()(Index row, Index col) const {
+    const Index offset = (row * row_stride_) + (col * col_stride_);
+    return single_ ? static_cast<const float*>(data_)[offset]
+                   : static_cast<const double*>(data_)[offset];
+  }
+
+  SeriesView middle_rows(Index first, Index count) const {
+    SeriesView part = *this;
+    const auto width = static_cast<Index>(single_ ? sizeof(float) : sizeof(double));
+    part.data_ = static_cast<const char*>(data_) + (first * row_stride_ * width);
+    part.rows_ = count;
+    return part;
+  }
+
+  /// The same rows, last first.
+  SeriesView reversed() const {
+    SeriesView backwards = middle_rows(rows_ - 1, rows_);
+    backwards.row_stride_ = -row_stride_;
+    return backwards;
+  }
+
+  Matrix to_matrix() const;
+
+ private:
+  const void* data_ = nullptr;
+  bool single_ = false;
+  Index rows_ = 0, cols_ = 0, row_stride_ = 0, col_stride_ = 0;
+};
+
+/// Many series, of any lengths.
+using Batch = std::vector<SeriesView>;
+
+template <class Dense>
+Batch batch_of(const std::vector<Dense>& series) {
+  return {series.begin(), series.end()};
+}
 
 }}

@@ -1,9 +1,6 @@
 #pragma once
 
-#include "echogate/core/archive.hpp"
-#include "echogate/core/scaler.hpp"
-#include "echogate/readout/readout.hpp"
-#include "echogate/reservoir/reservoir.hpp"
+#include "echogate/reservoir/options.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI {
 
@@ -55,26 +52,22 @@ class ESNClassifier : public Persistent<ESNClassifier> {
   Matrix predict_proba(const Batch& sequences) const;
   std::vector<Index> predict(const Batch& sequences) const;
 
-  const Schema& schema() const { return schema_; }
-  const Value& labels() const { return labels_; }
-  Index inputs() const { return scaler_.cols(); }
+  const Schema& schema() const;
+  const Value& labels() const;
+  Index inputs() const;
 
   Value to_value() const;
   static ESNClassifier from_value(const Value& value);
 
  private:
+  struct Fitted;
   struct Saved;
 
-  const Reservoir& reservoir() const;
+  const Fitted& fitted() const;
   Index feature_count() const;
 
   ClassifierOptions options_;
-  std::optional<Reservoir> reservoir_;
-  Schema schema_;
-  Value labels_;
-  Scaler scaler_;
-  FittedReadout readout_;
-  double sharpness_ = 1;
+  std::shared_ptr<const Fitted> fitted_;
 };
 
 }}

@@ -1,10 +1,62 @@
 #pragma once
 
-#include "echogate/core/archive.hpp"
-#include "echogate/model/stream.hpp"
-#include "echogate/model/training.hpp"
+#include "echogate/readout/readouts.hpp"
+#include "echogate/reservoir/options.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI {
+
+struct ESNOptions : ReservoirOptions {
+  Readout readout = StandardRidge();
+
+  /// Leading rows of each series that drive the reservoir but are not fitted. Empty: a fifth of
+  /// one series, up to 100; for many series 100, or none if one has fewer than 500 rows.
+  OrAuto<Index> washout;
+
+  /// Centre and scale the inputs by their training statistics.
+  bool standardize = true;
+
+  /// W_fb, through which each layer hears the previous output: the true one while training.
+  std::optional<Several<Initializer>> feedback;
+
+  /// The amplitude of uniform noise on the states while training.
+  double noise = 0;
+
+  /// How many independently drawn networks are fitted and averaged.
+  Index ensemble = 1;
+
+  /// An imperfect model from rows of inputs to rows of predictions, which join the inputs
+  /// (Pathak et al. 2018). Each row of its result must depend on that row alone.
+  MatrixFunction physical_model;
+
+  /// Whether a long series may be cut into lanes, which changes states by rounding only.
+  bool time_parallel = true;
+
+  std::optional<Index> n_threads;
+  std::optional<Index> random_state;
+
+  template <class Visitor>
+  void fields(Visitor& visit) {
+    ReservoirOptions::fields(visit);
+    visit("readout", readout);
+    visit("washout", washout);
+    visit("standardize", standardize);
+    visit("feedback", feedback);
+    visit("noise", noise);
+    visit("ensemble", ensemble);
+    visit("physical_model", physical_model);
+    visit("time_parallel", time_parallel);
+    visit("n_threads", n_threads);
+    visit("random_state", random_state);
+  }
+};
+
+struct TrainingData {
+  Batch inputs;
+  Batch targets = {};   ///< None: each row's target is the next row. A row with NaN is not fitted.
+  Batch weights = {};   ///< None, or one column for each series.
+  Matrix context = {};  ///< A row for each series, for readouts that take one.
+  Schema schema = {};
+};
 
 /// How a call starts its series.
 struct Start {
@@ -21,6 +73,73 @@ struct Generation {
   Batch exogenous = {};
 
   Start start = {};
+};
+
+struct FittedESN;
+struct FittedReadout;
+
+/// A fitted ESN run one step at a time, with a state of its own.
+///
+/// Any number of streams may share one model across threads; each stream serves one thread at a
+/// time. It keeps the model as it was, whatever happens to the ESN later.
+class Stream {
+ public:
+  using Row = Eigen::Ref<const Vector, 0, Eigen::InnerStride<>>;
+
+  /// Starts from the model's state. `context` is the series' row, for a readout that takes one.
+  explicit Stream(std::shared_ptr<const FittedESN> model, const Matrix& context = {});
+
+  Stream(const Stream& other);
+  Stream& operator=(const Stream& other) { return *this = Stream(other); }
+  Stream(Stream&&) noexcept;
+  Stream& operator=(Stream&&) noexcept;
+  ~Stream();
+
+  /// Takes one row of inputs and returns the outputs, which hold until the next step.
+  ///
+  /// Allocates nothing, unless the model calls a physical model or Python. A wrong size, NaN or
+  /// infinity throws std::invalid_argument and leaves the state as it was; an output that is not
+  /// finite throws NumericalError.
+  const Vector& step(const Row& input);
+
+  /// Updates this stream's RLS or LMS readout with the true target of the last step, and feeds
+  /// that back if the model has feedback. A target with NaN is passed over.
+  void learn(const Row& target);
+
+  /// Feeds back `target` in the next step, in place of the last output.
+  void force(const Row& target);
+
+  Vector state() const;
+  void set_state(const Vector& state);
+
+  /// Goes back to the model's state. What it has learned stays.
+  void reset();
+
+  /// Copies the last step's signal, of each member in turn.
+  template <class T>
+  void read(Signal signal, T* row) const;
+
+  /// The model with what this stream has learned, and with its state.
+  FittedESN snapshot() const;
+
+  const FittedESN& model() const { return *model_; }
+
+ private:
+  struct Member;
+
+  const FittedReadout& readout(Index member) const;
+  void add_output_of(Index member);
+
+  std::shared_ptr<const FittedESN> model_;
+  std::vector<Member> members_;
+  std::vector<FittedReadout> learned_;  ///< Copied from the model at the first `learn`.
+  Matrix context_;
+  Matrix drive_;
+  Matrix head_output_;
+  Vector output_;
+  Vector last_target_;
+  Vector table_row_;
+  bool stepped_ = false;
 };
 
 /// An echo state network: a fixed random reservoir, and a readout trained on its states.
@@ -81,8 +200,8 @@ class ESN : public Persistent<ESN> {
   /// Gives a loaded hybrid model its physical model back.
   void set_physical_model(const MatrixFunction& physical_model);
 
-  Value to_value() const { return fitted().to_value(); }
-  static ESN from_value(const Value& value) { return ESN(FittedESN::from_value(value)); }
+  Value to_value() const;
+  static ESN from_value(const Value& value);
 
  private:
   /// Calls `run(series, stream)` for `count` series, on the team's threads.

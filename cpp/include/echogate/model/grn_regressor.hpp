@@ -1,7 +1,5 @@
 #pragma once
 
-#include "echogate/core/scaler.hpp"
-#include "echogate/core/schema.hpp"
 #include "echogate/nn/trainer.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI {
@@ -50,19 +48,14 @@ class GRNRegressor : public Persistent<GRNRegressor> {
   Matrix predict(const SeriesView& X, const std::optional<SeriesView>& context = {}) const;
 
   const GRNRegressorOptions& options() const { return options_; }
-  const nn::History& history() const { return fitted().history; }
-  Index input_size() const { return fitted().inputs.cols(); }
+  const nn::History& history() const;
+  Index input_size() const;
 
   Value to_value() const;
   static GRNRegressor from_value(const Value& value);
 
  private:
-  struct Fit {
-    Scaler inputs, context, targets;
-    std::variant<std::shared_ptr<const nn::Layer<float>>, std::shared_ptr<const nn::Layer<double>>>
-        network;
-    nn::History history;
-  };
+  struct Fit;
 
   const Fit& fitted() const;
 
@@ -74,7 +67,7 @@ class GRNRegressor : public Persistent<GRNRegressor> {
   void load_network(Fit& fit, const Value& value) const;
 
   GRNRegressorOptions options_;
-  std::optional<Fit> fit_;
+  std::shared_ptr<const Fit> fit_;
 };
 
 }}

@@ -3,13 +3,190 @@
 #include <functional>
 #include <map>
 
-#include "echogate/core/archive.hpp"
-#include "echogate/nn/architecture.hpp"
-#include "echogate/nn/passes.hpp"
-#include "echogate/nn/temporal.hpp"
+#include "echogate/core/options.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI {
 namespace nn {
+
+// The options of each kind of layer.
+
+enum class Norm { layer, batch };
+constexpr std::array<const char*, 2> names_of(Norm /*unused*/) { return {"layer", "batch"}; }
+
+/// y = x W' + b.
+struct LinearOptions {
+  static constexpr auto kind = "Linear";
+  Index input_size = 0;
+  Index output_size = 0;
+  bool bias = true;
+
+  template <class Visitor>
+  void fields(Visitor& visit) {
+    visit("input_size", input_size);
+    visit("output_size", output_size);
+    visit("bias", bias);
+  }
+};
+
+/// y = v * sigmoid(g), where v and g are the two halves of x W' + b (Dauphin et al. 2017).
+struct GLUOptions {
+  static constexpr auto kind = "GLU";
+  Index input_size = 0;
+  std::optional<Index> output_size = std::nullopt;  ///< By default, the input's.
+
+  template <class Visitor>
+  void fields(Visitor& visit) {
+    visit("input_size", input_size);
+    visit("output_size", output_size);
+  }
+};
+
+struct ELUOptions {
+  static constexpr auto kind = "ELU";
+  Index size = 0;
+
+  template <class Visitor>
+  void fields(Visitor& visit) {
+    visit("size", size);
+  }
+};
+
+struct DropoutOptions {
+  static constexpr auto kind = "Dropout";
+  Index size = 0;
+  double rate = 0.1;
+
+  template <class Visitor>
+  void fields(Visitor& visit) {
+    visit("size", size);
+    visit("rate", rate);
+  }
+};
+
+struct LayerNormOptions {
+  static constexpr auto kind = "LayerNorm";
+  Index size = 0;
+  double eps = 1e-5;
+
+  template <class Visitor>
+  void fields(Visitor& visit) {
+    visit("size", size);
+    visit("eps", eps);
+  }
+};
+
+struct BatchNormOptions {
+  static constexpr auto kind = "BatchNorm";
+  Index size = 0;
+  double eps = 1e-5;
+  double momentum = 0.1;  ///< The weight of each batch in the running statistics.
+
+  template <class Visitor>
+  void fields(Visitor& visit) {
+    visit("size", size);
+    visit("eps", eps);
+    visit("momentum", momentum);
+  }
+};
+
+/// The gated residual network of Lim et al. 2021:
+///
+///   h    = ELU(dense1(x) + c(context))
+///   v, g = gate(dropout(dense2(h))), in two halves
+///   y    = norm(skip(x) + v * sigmoid(g))
+///
+/// skip is a linear map where the input and output sizes differ, else the identity.
+struct GRNOptions {
+  static constexpr auto kind = "GatedResidualNetwork";
+  Index input_size = 0;
+  Index hidden_size = 0;
+  Index output_size = 0;
+  double dropout = 0;
+  std::optional<Index> context_size = std::nullopt;
+  std::optional<bool> is_temporal = std::nullopt;  ///< Insists on 3-D input, or on 2-D.
+  std::optional<Norm> norm = Norm::layer;
+  double eps = 1e-5;
+
+  template <class Visitor>
+  void fields(Visitor& visit) {
+    visit("input_size", input_size);
+    visit("hidden_size", hidden_size);
+    visit("output_size", output_size);
+    visit("dropout", dropout);
+    visit("context_size", context_size);
+    visit("is_temporal", is_temporal);
+    visit("norm", norm);
+    visit("eps", eps);
+  }
+};
+
+/// GRNs of width `hidden_size`, named "blocks.0." and so on, then a linear "head.".
+/// Every block sees the context.
+struct GRNStackOptions {
+  static constexpr auto kind = "GRNStack";
+  Index input_size = 0;
+  Index hidden_size = 0;
+  Index output_size = 0;
+  Index n_blocks = 2;
+  double dropout = 0;
+  std::optional<Index> context_size = std::nullopt;
+  std::optional<Norm> norm = Norm::layer;
+
+  template <class Visitor>
+  void fields(Visitor& visit) {
+    visit("input_size", input_size);
+    visit("hidden_size", hidden_size);
+    visit("output_size", output_size);
+    visit("n_blocks", n_blocks);
+    visit("dropout", dropout);
+    visit("context_size", context_size);
+    visit("norm", norm);
+  }
+};
+
+using Architecture = std::variant<LinearOptions, GLUOptions, ELUOptions, DropoutOptions,
+                                  LayerNormOptions, BatchNormOptions, GRNOptions, GRNStackOptions>;
+
+template <class T>
+class Graph;
+template <class T>
+class Network;
+class TimeFold;
+
+using Shape = std::vector<Index>;
+
+/// A read-only view of a caller's contiguous, row-major array. By default, of no array at all.
+template <class T>
+struct TensorView {
+  const T* data = nullptr;
+  Shape shape;
+  bool given = false;
+
+  TensorView() = default;
+  TensorView(const T* values, Shape sizes) : data(values), shape(std::move(sizes)), given(true) {}
+  TensorView(const MatrixOf<T>& matrix)  // NOLINT(google-explicit-constructor)
+      : TensorView(matrix.data(), {matrix.rows(), matrix.cols()}) {}
+};
+
+/// A named part of the one array that holds a network's weights, or their gradients.
+struct Entry {
+  std::string name;
+  Shape shape;
+  double center = 0, spread = 0;  ///< It starts uniform within center +- spread.
+  bool trained = true;            ///< False for running statistics.
+  Index offset = 0;
+
+  Index rows() const { return shape.size() == 2 ? shape.front() : 1; }
+  Index size() const { return rows() * shape.back(); }
+};
+
+/// Gradients of a loss, with a row for each row of the input.
+template <class T>
+struct Gradients {
+  MatrixOf<T> x;
+  MatrixOf<T> context;
+  ArrayOf<T> parameters;  ///< Laid out as the layer's `entries` say.
+};
 
 /// Weights by their PyTorch names. Matrices are (out, in), and a vector is one row.
 template <class T>
@@ -22,9 +199,8 @@ using NamedViews = std::map<std::string, TensorView<T>>;
 /// may be alive, and each stays valid whatever happens to the layer.
 template <class T>
 struct Tape {
-  std::shared_ptr<const Network<T>> network;
-  TimeFold fold;
-  Recording<T> recording;
+  struct Content;
+  std::shared_ptr<const Content> content;
 };
 
 template <class T>
@@ -64,7 +240,7 @@ class Layer : public Persistent<Layer<T>> {
   Gradients<T> backward(const Tape<T>& tape, const TensorView<T>& dy,
                         bool needs_input_gradients = true) const;
 
-  StateDict<T> state_dict() const { return unpack(network()->weights()); }
+  StateDict<T> state_dict() const;
 
   /// Throws std::invalid_argument, and changes nothing, unless the names and shapes are its own.
   void load_state_dict(const StateDict<T>& state);
@@ -84,10 +260,10 @@ class Layer : public Persistent<Layer<T>> {
   const Graph<T>& graph() const;
   bool over_time() const { return over_time_; }  ///< Whether it is a TemporalLayer.
   const Architecture& architecture() const;
-  const std::vector<Entry>& entries() const { return graph().entries(); }
-  Index input_size() const { return graph().width(Place::input); }
-  Index context_size() const { return graph().width(Place::context); }
-  Index output_size() const { return graph().width(Place::output); }
+  const std::vector<Entry>& entries() const;
+  Index input_size() const;
+  Index context_size() const;
+  Index output_size() const;
 
   Value to_value() const;
 

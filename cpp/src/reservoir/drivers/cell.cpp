@@ -1,4 +1,4 @@
-#include "echogate/reservoir/drivers/cell.hpp"
+#include "reservoir/drivers/cell.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI {
 

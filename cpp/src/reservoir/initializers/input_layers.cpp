@@ -1,4 +1,4 @@
-#include "echogate/reservoir/initializers/input_layers.hpp"
+#include "reservoir/initializers/sampling.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI {
 namespace {

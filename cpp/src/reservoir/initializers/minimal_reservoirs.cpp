@@ -1,4 +1,4 @@
-#include "echogate/reservoir/initializers/minimal_reservoirs.hpp"
+#include "reservoir/initializers/sampling.hpp"
 
 #include "echogate/core/errors.hpp"
 

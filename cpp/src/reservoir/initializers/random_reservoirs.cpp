@@ -1,10 +1,10 @@
-#include "echogate/reservoir/initializers/random_reservoirs.hpp"
+#include "reservoir/initializers/sampling.hpp"
 
 #include <algorithm>
 
+#include "core/parallel.hpp"
+#include "core/product.hpp"
 #include "echogate/core/errors.hpp"
-#include "echogate/core/parallel.hpp"
-#include "echogate/core/product.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI {
 namespace {

@@ -1,12 +1,12 @@
-#include "echogate/reservoir/initializers/sampling.hpp"
+#include "reservoir/initializers/sampling.hpp"
 
 #include <algorithm>
 #include <climits>
 
+#include "core/memory.hpp"
+#include "core/parallel.hpp"
 #include "echogate/core/errors.hpp"
-#include "echogate/core/memory.hpp"
-#include "echogate/core/parallel.hpp"
-#include "echogate/reservoir/spectral_radius.hpp"
+#include "reservoir/spectral_radius.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI {
 namespace {

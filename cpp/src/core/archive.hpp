@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "echogate/detail/value.hpp"
+
+// The model file: a Value, little-endian, versioned and checksummed. See docs/model-file.md.
+
+namespace echogate { inline namespace ECHOGATE_ABI {
+
+inline constexpr unsigned format_version = 1;
+
+/// Throws std::invalid_argument if the value holds a function.
+std::string encode(const Value& value);
+
+/// Throws FormatError. Memory stays within a fixed multiple of the input's size.
+Value decode(std::string_view bytes);
+
+}}
