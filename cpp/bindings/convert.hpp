@@ -67,20 +67,14 @@ auto without_gil(const Work& work, Threads n_threads) {
   });
 }
 
-/// Binds a model's class with its conversions to and from records. It is pickled as its record,
-/// so that a pickle does not name one instruction set's module.
+/// Binds a model's class with its conversions to and from records.
 template <class Model>
 py::class_<Model> bind_model(py::module_& module, const char* name) {
   return py::class_<Model>(module, name, py::module_local())
       .def("to_record", [](const Model& model) { return to_python(model.to_value()); })
-      .def_static("from_record",
-                  [](py::handle record) {
-                    const Value content = from_python(record);
-                    return without_gil([&] { return restore<Model>(content); });
-                  })
-      .def("__reduce__", [name](const Model& model) {
-        return py::make_tuple(py::module_::import("echogate._core").attr("unpickle"),
-                              py::make_tuple(name, to_python(model.to_value())));
+      .def_static("from_record", [](py::handle record) {
+        const Value content = from_python(record);
+        return without_gil([&] { return restore<Model>(content); });
       });
 }
 

@@ -5,25 +5,18 @@
 namespace echogate::bindings {
 namespace {
 
-/// From the tuple (initial_state, context).
+/// From the tuple (initial_state, context, initial_outputs), which must outlive it.
 Start start_of(const py::tuple& start) {
-  return {matrix_or_empty(start[0]), matrix_or_empty(start[1])};
+  return {matrix_or_empty(start[0]), matrix_or_empty(start[1]), views_of(start[2])};
 }
 
-/// Each member's linear stage in the caller's units, and its penalty.
-py::list linear_readouts(const FittedESN& model) {
-  py::list readouts;
-  for (const FittedESN::Member& member : model.members) {
-    if (member.readout.head || !member.readout.trained()) continue;
-    LinearModel linear = member.readout.linear;
-    for (Index k = 0; k < model.outputs; ++k) {
-      linear.weights.row(k) *= model.target_scaler.scale[k];
-      linear.intercept[k] = model.target_scaler.undo(linear.intercept[k], k);
-    }
-    readouts.append(py::make_tuple(to_numpy(linear.weights), to_numpy(linear.intercept),
-                                   member.readout.penalty));
-  }
-  return readouts;
+auto driven_by(Matrix (ESN::*method)(const Batch&, const Start&) const) {
+  return [method](const ESN& esn, py::handle X, const py::tuple& start, Threads n_threads) {
+    const auto work = [&, batch = views_of(X), from = start_of(start)] {
+      return (esn.*method)(batch, from);
+    };
+    return to_numpy(without_gil(work, n_threads));
+  };
 }
 
 void bind_fitting(py::class_<ESN>& bound) {
@@ -46,12 +39,8 @@ void bind_fitting(py::class_<ESN>& bound) {
 }
 
 void bind_prediction(py::class_<ESN>& bound) {
-  bound.def("predict", [](const ESN& esn, py::handle X, const py::tuple& start, Threads n_threads) {
-    const auto work = [&, batch = views_of(X), from = start_of(start)] {
-      return esn.predict(batch, from);
-    };
-    return to_numpy(without_gil(work, n_threads));
-  });
+  bound.def("predict", driven_by(&ESN::predict));
+  bound.def("novelty", driven_by(&ESN::novelty));
   bound.def("transform", [](const ESN& esn, py::handle X, const py::tuple& start, bool features,
                             Threads n_threads) {
     const Batch batch = views_of(X);
@@ -79,6 +68,7 @@ void bind_reading(py::class_<ESN>& bound) {
     description["outputs"] = model.outputs;
     description["state_size"] = model.state_size();
     description["washout"] = model.washout;
+    description["guarded"] = model.guarded();
     description["hybrid"] = model.physical_size > 0;
     description["dtype"] = to_python(to_value(model.options.dtype));
     return description;
@@ -86,7 +76,13 @@ void bind_reading(py::class_<ESN>& bound) {
   bound.def("state", [](const ESN& esn) { return to_numpy(esn.fitted().state); });
   bound.def("drive_scaler",
             [](const ESN& esn) { return to_python(to_value(esn.fitted().drive_scaler)); });
-  bound.def("linear_readouts", [](const ESN& esn) { return linear_readouts(esn.fitted()); });
+  bound.def("report", [](const ESN& esn) { return to_python(to_value(esn.report())); });
+  bound.def("coefficients", [](const ESN& esn) -> py::object {
+    std::optional<Coefficients> linear = esn.coefficients();
+    if (!linear) return py::none();
+    return py::make_tuple(to_numpy(std::move(linear->weights)),
+                          to_numpy(std::move(linear->intercept)), linear->penalty);
+  });
   bound.def("weights", [](const ESN& esn) {
     py::list members;
     for (const FittedESN::Member& member : esn.fitted().members) {

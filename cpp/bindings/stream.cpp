@@ -7,9 +7,9 @@ namespace echogate::bindings {
 namespace {
 
 /// A stream for Python, where a step's own overhead matters and threads may misuse it.
-class GuardedStream {
+class SharedStream {
  public:
-  explicit GuardedStream(Stream stream)
+  explicit SharedStream(Stream stream)
       : stream_(std::move(stream)),
         // Releasing the GIL costs more than a small step does.
         releases_gil_(stream_.model().members.front().reservoir.step_work() > 3e4) {}
@@ -72,32 +72,33 @@ class GuardedStream {
 /// A method that passes a 1-D array to the stream.
 template <class Method>
 auto taking_row(Method method) {
-  return [method](GuardedStream& guarded, py::handle array) {
+  return [method](SharedStream& shared, py::handle array) {
     const Vector row = flat(view_of(array).to_matrix());
-    guarded.use([&](Stream& stream) { (stream.*method)(row); });
+    shared.use([&](Stream& stream) { (stream.*method)(row); });
   };
 }
 
 }  // namespace
 
 void bind_stream(py::module_& module) {
-  py::class_<GuardedStream>(module, "Stream", py::module_local())
+  py::class_<SharedStream>(module, "Stream", py::module_local())
       .def(py::init([](const ESN& esn, py::handle context) {
-        return std::make_unique<GuardedStream>(esn.stream(matrix_or_empty(context)));
+        return std::make_unique<SharedStream>(esn.stream(matrix_or_empty(context)));
       }))
-      .def("step", [](GuardedStream& guarded, py::handle input) { return guarded.step(input); })
+      .def("step", [](SharedStream& shared, py::handle input) { return shared.step(input); })
       .def("learn", taking_row(&Stream::learn))
       .def("force", taking_row(&Stream::force))
       .def("set_state", taking_row(&Stream::set_state))
-      .def(
-          "state",
-          [](GuardedStream& guarded) { return to_numpy(guarded.use(std::mem_fn(&Stream::state))); })
-      .def("reset", [](GuardedStream& guarded) { guarded.use(std::mem_fn(&Stream::reset)); })
+      .def("state",
+           [](SharedStream& shared) { return to_numpy(shared.use(std::mem_fn(&Stream::state))); })
+      .def("novelty",
+           [](SharedStream& shared) { return shared.use(std::mem_fn(&Stream::novelty)); })
+      .def("reset", [](SharedStream& shared) { shared.use(std::mem_fn(&Stream::reset)); })
       .def("snapshot",
-           [](GuardedStream& guarded) { return ESN(guarded.use(std::mem_fn(&Stream::snapshot))); })
-      .def("copy", [](GuardedStream& guarded) {
-        return guarded.use(
-            [](const Stream& stream) { return std::make_unique<GuardedStream>(stream); });
+           [](SharedStream& shared) { return ESN(shared.use(std::mem_fn(&Stream::snapshot))); })
+      .def("copy", [](SharedStream& shared) {
+        return shared.use(
+            [](const Stream& stream) { return std::make_unique<SharedStream>(stream); });
       });
 }
 

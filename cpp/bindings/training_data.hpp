@@ -1,7 +1,7 @@
 #pragma once
 
 #include "convert.hpp"
-#include "model/training.hpp"
+#include "model/fit_plan.hpp"
 
 namespace echogate::bindings {
 

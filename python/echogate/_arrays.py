@@ -36,11 +36,18 @@ def as_floats(data: Any, name: str) -> Array:
     return np.require(array, array.dtype if array.dtype in _FLOATS else np.float64, "A")
 
 
+def _is_arrow_table(data: Any) -> bool:
+    return hasattr(type(data), "column_names")
+
+
 def _refuse_dates(data: Any, name: str) -> None:
     """Polars would silently turn a date column into counts of days."""
     dated = []
     if hasattr(data, "to_arrow"):
         dated = [key for key, dtype in getattr(data, "schema", {}).items() if dtype.is_temporal()]
+    elif _is_arrow_table(data):  # pyarrow
+        kinds = ("time", "date", "duration")
+        dated = [field.name for field in data.schema if str(field.type).startswith(kinds)]
     elif hasattr(data, "select_dtypes"):
         dated = [key for key, dtype in data.dtypes.items() if dtype.kind in "mM"]
     if dated:
@@ -62,7 +69,7 @@ def _objects_as_floats(data: Any, array: NDArray[Any], name: str) -> NDArray[Any
 
 def column_names(data: Any) -> list[str]:
     """A data frame's column names; nothing for other data, or for columns labelled 0, 1, 2..."""
-    columns = list(getattr(data, "columns", ()))
+    columns = list(data.column_names if _is_arrow_table(data) else getattr(data, "columns", ()))
     return [] if columns == list(range(len(columns))) else [str(column) for column in columns]
 
 

@@ -17,6 +17,12 @@ def training_data(
     names = known or {}
     inputs = as_batch(X, "X", names.get("input_names"))
     targets = None if y is None else as_batch(y, "y", names.get("output_names"), inputs.many)
+    if targets and inputs.many and not targets.many and len(inputs.arrays) > 1:
+        raise ValueError(
+            f"X holds {len(inputs.arrays)} series, so y needs a series for each, with a target at "
+            f"every step; got shape {targets.arrays[0].shape}. For one target a series, make it "
+            "NaN at all steps but the last, or use ESNClassifier for labels"
+        )
     weights = (
         None if sample_weight is None else as_batch(sample_weight, "sample_weight", (), inputs.many)
     )
@@ -40,12 +46,15 @@ def context_rows(context: Any, names: Sequence[str], series: int) -> Array | Non
 
 
 def start_of(
-    form: Record, batch: Batch, initial_state: Any, context: Any
-) -> tuple[Array | None, Array | None]:
+    form: Record, batch: Batch, initial_state: Any, context: Any, initial_outputs: Any = None
+) -> tuple[Any, ...]:
     if initial_state is not None and np.ndim(initial_state) == 0:
         initial_state = np.full(form["state_size"], initial_state)
     rows = context_rows(context, form["context_names"], len(batch.arrays))
-    return as_rows(initial_state, "initial_state"), rows
+    if initial_outputs is not None:
+        names = form["output_names"]
+        initial_outputs = as_batch(initial_outputs, "initial_outputs", names, batch.many).arrays
+    return as_rows(initial_state, "initial_state"), rows, initial_outputs
 
 
 def known_inputs(exogenous: Any, form: Record) -> Batch:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from . import _core
 from ._parameters import KINDS, Parameters, Record
+from ._slots import with_own_functions, with_wrapped_functions
 from .errors import FormatError, NotFittedError
 
 if TYPE_CHECKING:
@@ -26,6 +27,9 @@ class Model(Parameters):
 
     _native: Any = None
     _estimator_type: ClassVar[str] = "regressor"
+
+    #: What the parameters that were added since release 0.1 are in its files and pickles.
+    _in_release_0_1: ClassVar[Record] = {}
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the fitted model to a file that `echogate.load` and C++ both read."""
@@ -44,7 +48,7 @@ class Model(Parameters):
     @classmethod
     def _from_file(cls, record: Record) -> Self:
         native = getattr(_core, cls.__name__).from_record(record)
-        model = cls._from_options(record["options"])
+        model = cls._from_options(cls._in_release_0_1 | record["options"])
         model._native = native
         return model
 
@@ -52,6 +56,23 @@ class Model(Parameters):
         if self._native is None:
             raise not_fitted(type(self).__name__)
         return self._native
+
+    def __copy__(self) -> Self:
+        other = object.__new__(type(self))
+        vars(other).update(vars(self))  # the C++ model is shared
+        return other
+
+    def __getstate__(self) -> Record:
+        """The C++ model goes as its record, so that no compiled module is named."""
+        state = vars(self).copy()
+        if (native := state.pop("_native", None)) is not None:
+            state["_record"] = type(native).__name__, with_own_functions(native.to_record())
+        return state
+
+    def __setstate__(self, state: Record) -> None:
+        vars(self).update(self._in_release_0_1 | state)
+        if saved := vars(self).pop("_record", None):
+            vars(self)["_native"] = _core.unpickle(saved[0], with_wrapped_functions(saved[1]))
 
     def __sklearn_is_fitted__(self) -> bool:
         return self._native is not None

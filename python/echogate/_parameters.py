@@ -20,6 +20,13 @@ Record = dict[str, Any]
 KINDS: dict[str, type[Parameters]] = {}
 
 
+@dataclasses.dataclass
+class Adapter:
+    """Base of what fits a user's function to the way in which C++ calls it."""
+
+    function: Callable[..., Any]
+
+
 class Parameters:
     """Base of every dataclass that only stores its arguments. C++ checks their values."""
 
@@ -126,15 +133,15 @@ def from_record(value: Any) -> Any:
 
 
 def fingerprint(record: Any) -> Any:
-    """A stand-in for a record that compares equal when it does, callables aside."""
+    """Plain data that compares equal when the record does. Callables are the user's own."""
     if isinstance(record, dict):
-        return {name: fingerprint(item) for name, item in record.items() if not callable(item)}
+        return {name: fingerprint(item) for name, item in record.items()}
     if isinstance(record, list | tuple):
         items = [fingerprint(item) for item in record]
         return items[0] if len(items) == 1 else items
     if isinstance(record, np.ndarray):
         return zlib.crc32(np.ascontiguousarray(record, np.float64).data)
-    return None if callable(record) else record
+    return record.function if isinstance(record, Adapter) else record
 
 
 def _encode_dtype(dtype: Any) -> str:

@@ -1,5 +1,9 @@
 """One series or many, as C++ takes them, and results back in the same form."""
 
+import datetime
+import re
+import sys
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -50,10 +54,28 @@ def _holds_series(data: Any) -> bool:
     return np.ndim(data[0]) > 0
 
 
+def _dates_are_out_of_order(data: Any) -> bool:
+    """Whether a pandas index holds dates, of any type or as text, that do not rise."""
+    if not hasattr(data, "iloc") or len(index := data.index) < 2:
+        return False
+    if hasattr(index, "freq") or index.dtype.kind == "M" or isinstance(index[0], datetime.date):
+        return not index.is_monotonic_increasing
+    if not isinstance(index[0], str) or not re.search(r"\d{4}|\d+([/.-])\w+\1\d+", index[0]):
+        return False
+    labels = index[:: len(index) // 1000 + 1]
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # of the format that it guesses
+        readings = [
+            sys.modules["pandas"].to_datetime(labels, errors="coerce", dayfirst=dayfirst, utc=True)
+            for dayfirst in (False, True)
+        ]
+    in_order = [dates.is_monotonic_increasing for dates in readings if not dates.hasnans]
+    return bool(in_order) and not any(in_order)
+
+
 def _as_series(data: Any, array: Array, name: str) -> Array:
     """`array`, which was read from `data`, once it is known to be one series in order."""
-    dates = getattr(data, "index", None)
-    if hasattr(dates, "freq") and not dates.is_monotonic_increasing:  # type: ignore[union-attr]
+    if _dates_are_out_of_order(data):
         raise ValueError(
             f"{name}'s dates are not in order, but rows are time steps: call sort_index(), or pass "
             "several series as a list"

@@ -1,7 +1,6 @@
 """How options that may hold matrices or callables pass to C++ and back."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from numbers import Number
 from typing import Any
 
@@ -10,7 +9,7 @@ import numpy as np
 from ._arrays import Array, as_floats
 from ._core import CSR
 from ._extras import import_extra
-from ._parameters import Parameters, from_record, to_record
+from ._parameters import Adapter, Parameters, from_record, to_record
 
 
 def to_csr(matrix: Any) -> CSR:
@@ -44,29 +43,23 @@ def from_csr(matrix: CSR, sparse: bool = False) -> Any:
     return dense
 
 
-@dataclass
-class _Drawing:
-    function: Callable[[np.random.Generator, int, int], Any]
+# Pickles of release 0.1 name the next three classes.
 
+
+class _Drawing(Adapter):
     def __call__(self, request: list[int]) -> CSR:
         seed, rows, cols = request
         return to_csr(self.function(np.random.default_rng(seed), rows, cols))
 
 
-@dataclass
-class _OnState:
+class _OnState(Adapter):
     """C++ passes a state as a matrix of one row; an activation gets it as a vector."""
-
-    function: Callable[[Array], Any]
 
     def __call__(self, state: Array) -> Array:
         return np.asarray(as_floats(self.function(state[0]), "activation_function's result"), float)
 
 
-@dataclass
-class _OnRows:
-    function: Callable[[Array], Any]
-
+class _OnRows(Adapter):
     def __call__(self, rows: Array) -> Array:
         result = np.asarray(as_floats(self.function(rows), "physical_model's result"), float)
         return result[:, None] if result.ndim == 1 else result
@@ -105,6 +98,23 @@ def _encode_activation(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [_encode_activation(item) for item in value]
     return _OnState(value) if callable(value) else to_record(value)
+
+
+def with_own_functions(record: Any) -> Any:
+    """A model's record with its custom activations as the user gave them, for a pickle."""
+    return _map_functions(record, lambda wrapped: wrapped.function)
+
+
+def with_wrapped_functions(record: Any) -> Any:
+    return _map_functions(record, _OnState)
+
+
+def _map_functions(record: Any, convert: Callable[[Any], Any]) -> Any:
+    if isinstance(record, dict):
+        return {name: _map_functions(item, convert) for name, item in record.items()}
+    if isinstance(record, list):
+        return [_map_functions(item, convert) for item in record]
+    return convert(record) if callable(record) else record
 
 
 def encode_physical_model(value: Any) -> Any:

@@ -7,8 +7,11 @@ and is never scattered, so that the work of a lost worker can be done again.
 from __future__ import annotations
 
 import copy
+import secrets
+import time
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 from . import _core
@@ -30,7 +33,7 @@ def fit_esn(
 
     `X`, `y` and `sample_weight` are lists of partitions, Dask bags of series, or Dask arrays
     `(series, steps, features)`. A partition is a series or a list of them, or a delayed object or
-    future that gives one. Each is read twice: for its scaling, then for its ridge summary.
+    future that gives one. Each is read for its scaling, for its ridge summary and for the guard.
     """
     if not isinstance(esn.readout, StandardRidge):
         raise ValueError(f"only StandardRidge can be fitted in parts, not {esn.readout!r}")
@@ -40,22 +43,28 @@ def fit_esn(
         for name, data in (("y", y), ("sample_weight", sample_weight))
     ]
     parts = list(zip(inputs, *others, strict=True))
-    options = esn._options()
-    blank = _constant(replace(esn, random_state=options["random_state"]))
-    if len(parts) == 1:  # it may be one series, which a local fit treats specially
-        return esn._adopt(_compute(_task(_fit_whole, blank, *parts[0]), client)._native, options)
+    began, options = time.perf_counter(), esn._options()
+    # The seed is drawn here, so that a task which is run again draws the same weights.
+    seed = secrets.randbits(63) if options["random_state"] is None else options["random_state"]
+    blank = _constant(replace(esn, random_state=seed))
+    return esn._adopt(_compute(_plan_fit(blank, parts), client)._native, options, began)
 
+
+def _plan_fit(blank: Any, parts: list[tuple[Any, ...]]) -> Any:
+    """The stages of a fit as a graph: check, scale, choose, accumulate, solve and guard."""
+    if len(parts) == 1:  # it may be one series, which a local fit treats specially
+        return _task(_fit_whole, blank, *parts[0])
     schema = _task(_first, [_task(_schema, *part) for part in parts])
     summaries = [_task(_summarize, blank, schema, index, *part) for index, part in enumerate(parts)]
-    prepared = _task(_prepare, blank, summaries, schema)
-    firsts = _task(_first_series, summaries)
-    placed = [(schema, firsts[index], *part) for index, part in enumerate(parts)]
+    places = _task(_places, summaries)
+    placed = [(schema, places[index], *part) for index, part in enumerate(parts)]
+    sample = _task(_join_samples, schema, [_task(_sample, *part) for part in placed])
+    prepared = _task(_prepare, blank, summaries, sample)
     models = [_task(_accumulate, prepared, *part) for part in placed]
     while len(models) > 1:  # a fixed tree, so that the result does not depend on the timing
         models = [_task(_merge, *models[k : k + 2]) for k in range(0, len(models), 2)]
-    solved = _task(_solve, models[0])
-    finished = _task(_first, [_task(_stabilize, solved, *part) for part in placed])
-    return esn._adopt(_compute(finished, client)._native, options)
+    solved = _task(_solve, models[0], sample)
+    return _task(_calibrate, solved, [_task(_witnesses, solved, *part) for part in placed])
 
 
 def fit_by_group(
@@ -176,44 +185,63 @@ def _summarize(esn: ESN, schema: Record, index: int, X: Any, y: Any, weights: An
         raise ValueError(f"partition {index}: {error}") from None
 
 
-def _first_series(summaries: list[Record | None]) -> list[int]:
-    starts = [0]
+def _places(summaries: list[Record | None]) -> list[Record]:
+    """For each partition, the series and the rows before it, and the rows of all."""
+    all_rows = sum(summary["rows"] for summary in summaries if summary)
+    places = [{"series": 0, "rows": 0, "all_rows": all_rows}]
     for summary in summaries:
-        starts.append(starts[-1] + (summary["series"] if summary else 0))
-    return starts
+        last = places[-1]
+        places.append(
+            last | {key: last[key] + summary[key] for key in ("series", "rows") if summary}
+        )
+    return places
 
 
-def _holding(esn: ESN, native: Any) -> ESN:
-    return copy.copy(esn)._adopt(native, esn._options())
+def _sample(schema: Record, place: Record, X: Any, y: Any, weights: Any) -> Any:
+    if _is_empty(X):
+        return [], [], [], []
+    data, _ = training_data(X, y, weights, None, schema)
+    return _core.sample_part(data, place["rows"], place["all_rows"])
 
 
-def _prepare(esn: ESN, summaries: list[Record | None], schema: Record) -> ESN:
-    return _holding(esn, _core.prepare_parts(esn._options(), [*filter(None, summaries)], schema))
+def _join_samples(schema: Record, samples: list[Any]) -> tuple[Any, ...]:
+    return *(list(chain(*lists)) for lists in zip(*samples, strict=True)), schema
 
 
-def _accumulate(esn: ESN, schema: Record, first: int, X: Any, y: Any, weights: Any) -> ESN | None:
+def _prepare(esn: ESN, summaries: list[Record | None], sample: tuple[Any, ...]) -> ESN:
+    options = esn._options()
+    native = _core.prepare_parts(options, [*filter(None, summaries)], sample)
+    return copy.copy(esn)._adopt(native, options)
+
+
+def _accumulate(
+    esn: ESN, schema: Record, place: Record, X: Any, y: Any, weights: Any
+) -> ESN | None:
     if _is_empty(X):
         return None
     data, _ = training_data(X, y, weights, None, schema)
-    return _holding(esn, _core.accumulate_part(esn._native, data, first))
+    return esn._with_native(_core.accumulate_part(esn._native, data, place["series"]))
 
 
 def _merge(earlier: ESN | None, later: ESN | None = None) -> ESN | None:
     if earlier is None or later is None:
         return earlier or later
-    return _holding(earlier, _core.merge_parts(earlier._native, later._native))
+    return earlier._with_native(_core.merge_parts(earlier._native, later._native))
 
 
-def _solve(esn: ESN) -> ESN:
-    return _holding(esn, _core.solve_parts(esn._native))
+def _solve(esn: ESN, sample: tuple[Any, ...]) -> ESN:
+    return esn._with_native(_core.solve_parts(esn._native, sample))
 
 
-def _stabilize(esn: ESN, schema: Record, first: int, X: Any, y: Any, weights: Any) -> ESN | None:
-    """A fit ends with a trial of its closed loop, on the very first series."""
-    if first > 0 or _is_empty(X):
-        return None
+def _witnesses(esn: ESN, schema: Record, place: Record, X: Any, y: Any, weights: Any) -> list[Any]:
+    if _is_empty(X):
+        return []
     data, _ = training_data(X, y, weights, None, schema)
-    return _holding(esn, _core.stabilize_on_part(esn._native, data))
+    return _core.witnesses_in_part(esn._native, data, place["series"])
+
+
+def _calibrate(esn: ESN, witnesses: list[list[Any]]) -> ESN:
+    return esn._with_native(_core.calibrate_on_parts(esn._native, [*filter(None, witnesses)]))
 
 
 def _groups(table: Any, by: str) -> list[tuple[Any, Any]]:

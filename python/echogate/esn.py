@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import copy
 import operator
+import threading
+import time
+import weakref
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 import numpy as np
 
@@ -24,6 +27,9 @@ from .stream import Stream
 
 if TYPE_CHECKING:
     from typing_extensions import Self
+
+#: One lock for each model, so that `partial_fit` calls from several threads take turns.
+_LOCKS: weakref.WeakKeyDictionary[ESN, threading.RLock] = weakref.WeakKeyDictionary()
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -60,6 +66,9 @@ class ESN(ReservoirModel):
     physical_model
         For a hybrid: a function from rows of X to rows of an imperfect prediction, which joins
         the inputs. Each row of its result must depend on that row alone.
+    guard
+        Whether steps unlike the training data get a more cautious readout. "auto": they do if the
+        penalty is automatic.
     time_parallel
         Whether a long series may be cut into lanes, which changes states by rounding only.
     dtype
@@ -74,7 +83,10 @@ class ESN(ReservoirModel):
     noise: float = 0.0
     ensemble: int = 1
     physical_model: Callable[[Array], Any] | None = field(default=None, metadata=PHYSICAL_MODEL)
+    guard: bool | Literal["auto"] = "auto"
     time_parallel: bool = True
+
+    _in_release_0_1: ClassVar[Record] = {"guard": False}
 
     def fit(self, X: Any, y: Any = None, *, sample_weight: Any = None, context: Any = None) -> Self:
         """Learn `y` from `X`, or without `y` the next row of `X`. Each series starts from zero.
@@ -82,24 +94,25 @@ class ESN(ReservoirModel):
         A row whose target has NaN drives the reservoir but is not fitted. `sample_weight` has a
         weight for each row; `context` a row for each series, for `GRNReadout`.
         """
-        options = self._options()
+        began, options = time.perf_counter(), self._options()
         data, _ = training_data(X, y, sample_weight, context)
-        return self._adopt(_core.ESN(options).fit(data, self.n_threads), options)
+        return self._adopt(_core.ESN(options).fit(data, self.n_threads), options, began)
 
     def partial_fit(self, X: Any, y: Any = None, *, sample_weight: Any = None) -> Self:
-        """Learn from more data, under the scaling and the washout of the first call.
+        """Learn from more data. The first rows are held until the data's scale is known.
 
         One series goes on where training ended. Each of a list or 3-D array starts from zero.
         """
-        options = self._options()
-        if self._native is None:
-            native, known = _core.ESN(options), None
-        else:
-            native, known = self._native, self._native.describe()
-            if changed := _changed_options(self._fitted_options, options):
-                raise ValueError(f"{', '.join(changed)} changed since the fit began: call fit")
-        data, many = training_data(X, y, sample_weight, None, known)
-        return self._adopt(native.partial_fit(data, not many, self.n_threads), options)
+        with _LOCKS.setdefault(self, threading.RLock()):
+            began, options = time.perf_counter(), self._options()
+            if self._native is None:
+                native, known = _core.ESN(options), None
+            else:
+                native, known = self._native, self._native.describe()
+                if changed := _changed_options(self._fitted_options, fingerprint(options)):
+                    raise ValueError(f"{', '.join(changed)} changed since the fit began: call fit")
+            data, many = training_data(X, y, sample_weight, None, known)
+            return self._adopt(native.partial_fit(data, not many, self.n_threads), options, began)
 
     def with_penalty(self, reg: float) -> Self:
         """A copy whose ridge readout is solved again for another penalty, without the data."""
@@ -108,13 +121,30 @@ class ESN(ReservoirModel):
         readout = {**self._fitted_options["readout"], "reg": to_record(reg)}
         return other._adopt(native, {**self._fitted_options, "readout": readout})
 
-    def predict(self, X: Any, *, initial_state: Any = None, context: Any = None) -> Any:
-        """The outputs for these inputs. Every series starts from `state_` or `initial_state`."""
+    def predict(
+        self, X: Any, *, initial_state: Any = None, context: Any = None, initial_outputs: Any = None
+    ) -> Any:
+        """The outputs for these inputs. Every series starts from `state_` or `initial_state`.
+
+        `initial_outputs` are the true outputs of the first rows. They settle a model with
+        feedback, which hears them in place of its own; other models ignore them.
+        """
         native, form, batch = self._read(X)
-        rows = native.predict(
-            batch.arrays, start_of(form, batch, initial_state, context), self.n_threads
-        )
+        start = start_of(form, batch, initial_state, context, initial_outputs)
+        rows = native.predict(batch.arrays, start, self.n_threads)
         return batch.unstack(_in_dtype(rows, form), form["flat_output"])
+
+    def novelty(
+        self, X: Any, *, initial_state: Any = None, context: Any = None, initial_outputs: Any = None
+    ) -> Any:
+        """A score for each step: up to about 1, the step is like the training data.
+
+        It measures the reservoir's state, so a familiar value at an unfamiliar time scores high
+        too. It needs a guard, and starts each series as `predict` does.
+        """
+        native, form, batch = self._read(X)
+        start = start_of(form, batch, initial_state, context, initial_outputs)
+        return batch.unstack(native.novelty(batch.arrays, start, self.n_threads), flat=True)
 
     def generate(
         self,
@@ -175,11 +205,12 @@ class ESN(ReservoirModel):
             *(np.concatenate([rows[skipped:] for rows in part]) for part in (truth, series))
         )
 
-    def stream(self, context: Any = None) -> Stream:
+    def stream(self, context: Any = None) -> Stream[Self]:
         """An object that runs the model one step at a time, starting from `state_`."""
-        native = self._fitted()
-        rows = context_rows(context, native.describe()["context_names"], 1)
-        return Stream(copy.copy(self), _core.Stream(native, rows))
+        model = copy.copy(self)
+        form = model._fitted().describe()
+        rows = context_rows(context, form["context_names"], 1)
+        return Stream(_core.Stream(model._native, rows), form, model._with_native)
 
     def get_weights(self, layer: int = 0, member: int = 0, sparse: bool = False) -> dict[str, Any]:
         """Copies of a layer's matrices by name ("W", "W_in", "b", "Wr"...), dense or as SciPy's."""
@@ -196,18 +227,24 @@ class ESN(ReservoirModel):
 
     @property
     def coef_(self) -> Array:
-        """`(outputs, features)`: predictions are `features @ coef_.T + intercept_`."""
-        readouts = self._linear_readouts()
-        return np.hstack([weights for weights, _, _ in readouts]) / len(readouts)
+        """`(outputs, features)`: familiar rows give `features @ coef_.T + intercept_`."""
+        return self._coefficients()[0]
 
     @property
     def intercept_(self) -> Array:
-        return np.asarray(np.mean([intercept for _, intercept, _ in self._linear_readouts()], 0))
+        return self._coefficients()[1]
 
     @property
     def reg_(self) -> float | None:
         """The penalty that was used, by the first member of an ensemble. LMS has none."""
-        return self._linear_readouts()[0][2]
+        return self._coefficients()[2]
+
+    @property
+    def report_(self) -> dict[str, Any]:
+        """What the fit found and did; see the manual's page on the guard."""
+        native = self._fitted()
+        guarded, seconds = native.describe()["guarded"], vars(self).get("_seconds")
+        return {**native.report(), "guarded": guarded, "seconds": seconds}
 
     @property
     def state_(self) -> Array:
@@ -234,20 +271,27 @@ class ESN(ReservoirModel):
     def _input_names(self) -> list[str]:
         return list(self._fitted().describe()["input_names"])
 
-    def _linear_readouts(self) -> list[tuple[Array, Array, float | None]]:
-        if not (readouts := list(self._fitted().linear_readouts())):
+    def _coefficients(self) -> tuple[Array, Array, float | None]:
+        native: _core.ESN = self._fitted()
+        if (coefficients := native.coefficients()) is None:
             raise AttributeError("this model has no fitted linear readout")
-        return readouts
+        return coefficients
 
     def _read(self, X: Any) -> tuple[Any, Record, Batch]:
         native = self._fitted()
         form = native.describe()
         return native, form, as_batch(X, "X", form["input_names"])
 
-    def _adopt(self, native: Any, options: Record) -> Self:
-        self._fitted_options: Record = options
+    def _adopt(self, native: Any, options: Record, began: float | None = None) -> Self:
+        self._fitted_options: Record = fingerprint(options)
+        self._seconds = None if began is None else time.perf_counter() - began
         self._native = native
         return self
+
+    def _with_native(self, native: Any) -> Self:
+        other = copy.copy(self)
+        other._native = native
+        return other
 
     @classmethod
     def _from_file(cls, record: Record, physical_model: Any = None) -> Self:
@@ -261,9 +305,12 @@ class ESN(ReservoirModel):
         return model._adopt(native, model._options())
 
     def __setstate__(self, state: Record) -> None:
-        vars(self).update(state)
-        if (physical_model := state.get("_fitted_options", {}).get("physical_model")) is not None:
-            self._native = self._native.with_physical_model(physical_model)
+        super().__setstate__(state)
+        if self._native is None:
+            return
+        self._fitted_options = fingerprint(self._in_release_0_1 | self._fitted_options)
+        if (function := self._fitted_options["physical_model"]) is not None:
+            self._native = self._native.with_physical_model(encode_physical_model(function))
 
 
 def nvar(delays: int = 1, order: int = 2, stride: int = 1, **params: Any) -> ESN:
@@ -279,11 +326,7 @@ def nvar(delays: int = 1, order: int = 2, stride: int = 1, **params: Any) -> ESN
 def _changed_options(old: Record, new: Record) -> list[str]:
     """Those that a fit in progress would ignore."""
     free = ("n_threads", "random_state")
-    return [
-        name
-        for name in new
-        if name not in free and fingerprint(old[name]) != fingerprint(new[name])
-    ]
+    return [name for name in new if name not in free and old[name] != new[name]]
 
 
 def _in_dtype(values: Array, form: Record) -> Array:

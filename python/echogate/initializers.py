@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from ._core import CSR as CSR
 from ._parameters import Parameters
 
 Distribution = Literal["normal", "uniform", "sign"]

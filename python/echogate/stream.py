@@ -2,30 +2,29 @@
 
 from __future__ import annotations
 
-import copy
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Sequence
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
 from . import _core
 from ._arrays import Array, as_columns, as_floats, column_order
+from ._parameters import Record
 
-if TYPE_CHECKING:
-    from .esn import ESN
+ModelT = TypeVar("ModelT")
 
 
-class Stream:
+class Stream(Generic[ModelT]):
     """Made by `ESN.stream()`. It has its own state, and keeps the model as it was then.
 
     Any number of streams may share one model across threads; each serves one thread at a time.
     """
 
-    def __init__(self, model: ESN, native: _core.Stream) -> None:
-        self._model = model
-        self._native = native
+    def __init__(
+        self, native: _core.Stream, form: Record, as_model: Callable[[_core.ESN], ModelT]
+    ) -> None:
+        self._native, self._form, self._as_model = native, form, as_model
         self._step = native.step
-        self._form = model._fitted().describe()
 
     def step(self, u: Any) -> Any:
         """Take one row of inputs and return the outputs: a float if `y` was 1-D.
@@ -46,6 +45,11 @@ class Stream:
         self._native.force(_as_row(y, "the target", self._form["output_names"]))
 
     @property
+    def novelty(self) -> float | None:
+        """That of the last step; see `ESN.novelty`. None before a step, or with no guard."""
+        return self._native.novelty()
+
+    @property
     def state(self) -> Array:
         """A copy of the state. Assign to it to set the state."""
         return self._native.state()
@@ -58,19 +62,17 @@ class Stream:
         """Go back to the model's `state_`. What `learn` has taught stays."""
         self._native.reset()
 
-    def copy(self) -> Stream:
+    def copy(self) -> Stream[ModelT]:
         """An independent stream in the same state."""
-        return Stream(self._model, self._native.copy())
+        return Stream(self._native.copy(), self._form, self._as_model)
 
-    def to_model(self) -> ESN:
+    def to_model(self) -> ModelT:
         """An ESN with what this stream has learned and with its state, to save or to go on with."""
-        model = copy.copy(self._model)
-        model._native = self._native.snapshot()
-        return model
+        return self._as_model(self._native.snapshot())
 
     __copy__ = copy
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> Stream:
+    def __deepcopy__(self, memo: dict[int, Any]) -> Stream[ModelT]:
         return self.copy()
 
     def __reduce__(self) -> Any:

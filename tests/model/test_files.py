@@ -113,7 +113,7 @@ def assert_refused(path, content, message=None):
         eg.load(path)
 
 
-def sealed(body, version=1):
+def sealed(body, version=2):
     content = b"ECHOGATE" + struct.pack("<IQ", version, len(body)) + body
     return content + struct.pack("<I", zlib.crc32(content))
 
@@ -130,7 +130,7 @@ def test_every_truncation_and_a_flipped_bit_in_every_byte_are_refused(good, path
 
 
 def test_other_files_are_refused(good, path):
-    assert_refused(path, sealed(good[20:-4], version=2), "newer|version 2")
+    assert_refused(path, sealed(good[20:-4], version=3), "newer|version 3")
     assert_refused(path, pickle.dumps(list(range(50))), "not an echogate")
     assert_refused(path, sealed(struct.pack("<BQ", 8, 1) * 100_000 + b"\0"), "deep")
     with pytest.raises(FileNotFoundError):

@@ -9,7 +9,7 @@
 
 namespace echogate { inline namespace ECHOGATE_ABI {
 
-inline constexpr unsigned format_version = 1;
+inline constexpr unsigned format_version = 2;
 
 /// Throws std::invalid_argument if the value holds a function.
 std::string encode(const Value& value);

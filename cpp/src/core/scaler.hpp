@@ -4,13 +4,29 @@
 
 namespace echogate { inline namespace ECHOGATE_ABI {
 
-/// Each column's count, mean and standard deviation, NaN left out, for values of any magnitude.
+/// Each column's count, mean, standard deviation and range, for values of any magnitude.
 struct Moments {
   Vector count;
   Vector mean;
   Vector deviation;
+  Vector low;
+  Vector high;
 
-  static Moments of(const Batch& batch);
+  /// Leaves out NaN and, if there are `weights`, rows of weight zero.
+  static Moments of(const Batch& batch, const Batch& weights = {});
+
+  /// The same for the values that lie strictly between their column's bounds.
+  static Moments between(const Vector& above, const Vector& below, const Batch& batch,
+                         const Batch& weights);
+
+  /// Whether a column's values are all the same, up to rounding.
+  bool is_constant(Index col) const;
+
+  /// Adds `copies` of a value to a column.
+  void add(Index col, double value, double copies);
+
+  /// Throws std::invalid_argument unless these are the moments of `cols` columns.
+  void check(Index cols) const;
 
   /// Becomes the moments of both data sets together.
   void merge(const Moments& other);
@@ -20,13 +36,10 @@ struct Moments {
     visit("count", count);
     visit("mean", mean);
     visit("deviation", deviation);
+    visit("low", low);
+    visit("high", high);
   }
 };
-
-/// Throws std::invalid_argument, with the place, if a few values lie over a thousand deviations
-/// from the others of their column: they would squash its scale, and ruin a least-squares fit.
-/// Pulses on an otherwise constant column pass.
-void refuse_outliers(const Batch& batch, const Moments& moments, std::string_view name);
 
 /// Takes each column between the caller's units and the model's: z = (value - offset) / scale.
 struct Scaler {
@@ -39,6 +52,9 @@ struct Scaler {
   /// size instead.
   static Scaler standardizing(const Moments& moments);
   static Scaler standardizing(const Batch& batch) { return standardizing(Moments::of(batch)); }
+
+  /// The same for what a model reads. A constant column gets an infinite scale, and so no effect.
+  static Scaler for_inputs(const Moments& moments);
 
   Index cols() const { return offset.size(); }
   double apply(double value, Index col) const { return (value - offset[col]) / scale[col]; }

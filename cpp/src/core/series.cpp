@@ -11,18 +11,22 @@ namespace {
 constexpr auto transpose_hint =
     "; rows are time steps, so transpose data laid out features by time";
 
-void check_values(const Batch& batch, Index index, std::string_view name, Gaps gaps) {
-  const SeriesView& series = batch[index];
+struct Place {
+  Index row, col;
+  const char* what;
+};
+
+/// The first value that is infinite, or NaN where there may be no gaps.
+std::optional<Place> find_bad_value(const SeriesView& series, Gaps gaps) {
   for (Index row = 0; row < series.rows(); ++row) {
     if (row % 4096 == 4095) check_interrupt();
     for (Index col = 0; col < series.cols(); ++col) {
       const double value = series(row, col);
       if (std::isfinite(value) || (gaps == Gaps::allowed && std::isnan(value))) continue;
-      fail<std::invalid_argument>(series_name(batch, index, name), " contains ",
-                                  std::isnan(value) ? "NaN" : "infinity", " at row ", row,
-                                  ", column ", col);
+      return Place{row, col, std::isnan(value) ? "NaN" : "infinity"};
     }
   }
+  return {};
 }
 
 }  // namespace
@@ -53,7 +57,17 @@ void check_batch(const Batch& batch, std::string_view name, Index cols, Gaps gap
                                   " columns, but ", cols, " are expected",
                                   series.rows() == cols ? transpose_hint : "");
     }
-    check_values(batch, index, name, gaps);
+    if (const auto bad = find_bad_value(series, gaps)) {
+      fail<std::invalid_argument>(series_name(batch, index, name), " contains ", bad->what,
+                                  " at row ", bad->row, ", column ", bad->col);
+    }
+  }
+}
+
+void check_row(const SeriesView& row, std::string_view name, Index cols, Gaps gaps) {
+  require(row.cols() == cols, name, " has ", row.cols(), " values, but ", cols, " are expected");
+  if (const auto bad = find_bad_value(row, gaps)) {
+    fail<std::invalid_argument>(name, " contains ", bad->what, " at column ", bad->col);
   }
 }
 

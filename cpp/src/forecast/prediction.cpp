@@ -32,20 +32,18 @@ Matrix FittedForecaster::standardized(Matrix statics) const {
 
 Matrix FittedForecaster::network_outputs(const Matrix& table, const Cases& cases,
                                          const Matrix& statics) const {
-  const Matrix projection = network.linear.weights.transpose();
   Matrix outputs(table.rows(), options.horizon);
   parallel_blocks(
-      table.rows(), block_rows, 10.0 * table.rows() * projection.size(),
+      table.rows(), block_rows, 10.0 * table.rows() * network.linear.weights.size(),
       [&](Index first, Index count) {
-        Matrix projected = network.linear.intercept.transpose().replicate(count, 1);
-        multiply<double>(projected, table.block(first, 1, count, projection.rows()), projection,
-                         Update::add);
-        const Head::Evaluator evaluate = network.head->evaluator();
-        for (Index row = first; row < first + count; ++row) {
-          const double* context = statics.cols() > 0 ? &statics(cases.series[row], 0) : nullptr;
-          evaluate(projected.middleRows(row - first, 1), context, outputs.middleRows(row, 1));
-          flat(outputs.row(row)) *= flat(network_scale);
-        }
+        ReadoutBuffers buffers = network.buffers(count);
+        for (Index row = 0; statics.cols() > 0 && row < count; ++row)
+          buffers.context.row(row) = statics.row(cases.series[first + row]);
+        network.apply(
+            Matrix(
+                members.front().columns().features_of(table).middleRows(first, count).transpose()),
+            buffers);
+        outputs.middleRows(first, count) = buffers.outputs.transpose() * network_scale.asDiagonal();
       });
   return outputs;
 }

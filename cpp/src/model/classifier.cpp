@@ -1,6 +1,7 @@
 #include "echogate/model/classifier.hpp"
 
 #include "core/memory.hpp"
+#include "core/outliers.hpp"
 #include "core/parallel.hpp"
 #include "core/product.hpp"
 #include "readout/ridge.hpp"
@@ -142,8 +143,8 @@ ESNClassifier& ESNClassifier::fit(const Batch& sequences, const std::vector<Inde
   fit->scaler = Scaler::identity(inputs);
   if (options_.standardize) {
     const Moments moments = Moments::of(sequences);
-    refuse_outliers(sequences, moments, "X");
-    fit->scaler = Scaler::standardizing(moments);
+    refuse_outliers(Extremes::of(sequences), "X");
+    fit->scaler = Scaler::for_inputs(moments);
     fit->scaler.scale *= std::sqrt(static_cast<double>(inputs));
   }
   const Columns columns{

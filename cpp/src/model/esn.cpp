@@ -1,7 +1,7 @@
 #include "echogate/model/esn.hpp"
 
 #include "core/parallel.hpp"
-#include "model/training.hpp"
+#include "model/fit_plan.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI {
 
@@ -19,44 +19,41 @@ const FittedESN& ESN::fitted() const {
 
 ESN& ESN::fit(const TrainingData& data) {
   const Team team(options_.n_threads);
-  const TrainingData clean = checked(data);
-  const DataSummary summary = summarize(options_, clean);
-  FittedESN model = prepare(options_, summary, data.schema);
-  check_washout(model, summary);
-  learn(model, clean, false);
-  stabilize(model, clean);
-  require(model.members.front().readout.trained(),
-          "there is no row to fit: after the washout, every target is NaN or has no weight");
-  fitted_ = std::make_shared<const FittedESN>(std::move(model));
+  fitted_ = std::make_shared<const FittedESN>(fit_model(options_, data));
   return *this;
 }
 
 ESN& ESN::partial_fit(const TrainingData& data, bool continues) {
   const Team team(options_.n_threads);
-  const ReadoutTraits traits = traits_of((fitted_ ? fitted_->options : options_).readout);
-  require(traits.incremental, traits.kind,
-          " cannot learn in parts: use fit, or StandardRidge, RLS or LMS");
-  require(!continues || data.inputs.size() == 1, "only one series can be continued, got ",
-          data.inputs.size());
-
-  TrainingData clean = data;
-  Matrix joined;
-  if (fitted_ && continues && data.targets.empty() && fitted_->steps_seen > 0 &&
-      fitted_->inputs == fitted_->outputs) {
-    // The last row so far was only a target; now it is the first input.
-    check_batch(data.inputs, "X", fitted_->inputs);
-    const SeriesView& next = data.inputs.front();
-    joined.resize(next.rows(), next.cols());
-    joined << fitted_->last_target.transpose(), next.middle_rows(0, next.rows() - 1).to_matrix();
-    clean.inputs = {joined};
-    clean.targets = {next};
-  }
-  clean = checked(clean, fitted_.get());
-  FittedESN model = fitted_ ? *fitted_ : prepare(options_, summarize(options_, clean), data.schema);
-  learn(model, clean, continues);
-  stabilize(model, clean);
-  fitted_ = std::make_shared<const FittedESN>(std::move(model));
+  fitted_ = std::make_shared<const FittedESN>(
+      fit_further(fitted_ ? fitted_->options : options_, fitted_.get(), data, continues));
   return *this;
+}
+
+const FitReport& ESN::report() const { return fitted().report; }
+
+Index ESN::state_size() const { return fitted().state_size(); }
+
+const std::map<std::string, SparseMatrix>& ESN::weights(Index layer, Index member) const {
+  return fitted().members.at(member).reservoir.weights().at(layer);
+}
+
+std::optional<Coefficients> ESN::coefficients() const {
+  const FittedESN& model = fitted();
+  if (!model.trained() || model.members.front().readout.head) return {};
+  const Index features = model.columns().features;
+  const auto members = static_cast<double>(model.members.size());
+  Coefficients all{Matrix(model.outputs, features * size_of(model.members)),
+                   Vector::Zero(model.outputs), model.members.front().readout.penalty};
+  for (Index index = 0; index < size_of(model.members); ++index) {
+    const LinearModel& linear = model.members[index].readout.linear;
+    for (Index k = 0; k < model.outputs; ++k) {
+      all.weights.row(k).segment(index * features, features) =
+          linear.weights.row(k) * model.target_scaler.scale[k] / members;
+      all.intercept[k] += model.target_scaler.undo(linear.intercept[k], k) / members;
+    }
+  }
+  return all;
 }
 
 ESN ESN::with_penalty(double reg) const {
@@ -64,7 +61,7 @@ ESN ESN::with_penalty(double reg) const {
   const auto* ridge = std::get_if<StandardRidge>(&fitted().options.readout);
   require(ridge != nullptr, "with_penalty needs a StandardRidge readout");
   FittedESN model = fitted();
-  solve(model, StandardRidge(reg, ridge->fit_intercept));
+  solve_again(model, StandardRidge(reg, ridge->fit_intercept));
   return ESN(std::move(model));
 }
 

@@ -21,7 +21,7 @@ struct SavedMember {
 struct SavedESN {
   static constexpr auto kind = "ESN";
   FittedESN& model;
-  ESNOptions options;
+  Value options;
   std::vector<SavedMember> members;
 
   template <class Visitor>
@@ -40,14 +40,43 @@ struct SavedESN {
     visit("seed", model.seed);
     visit("series_seen", model.series_seen);
     visit("steps_seen", model.steps_seen);
+    visit("open_end", model.open_end);
+    visit("data", model.data);
+    visit("held", model.held);
+    visit("report", model.report);
   }
 };
+
+/// What the options that a file lacks stand for.
+ESNOptions options_of_version_1() {
+  ESNOptions options;
+  options.guard = false;
+  return options;
+}
 
 }  // namespace
 
 void FittedESN::require_trained() const {
   require<NotFittedError>(members.front().readout.trained(), "this ESN is not fitted yet: it has ",
                           "seen no target beyond its washout of ", washout, " rows");
+}
+
+void FittedESN::require_guarded() const {
+  require_trained();
+  require(guarded(),
+          "this model has no guard, which is what measures novelty: fit it with guard=True");
+}
+
+Matrix FittedESN::start_states(const Matrix& given, Index series) const {
+  if (given.size() == 0) return state.transpose();
+  require((given.cols() == state_size() || given.cols() == state_size() - feedback_size()) &&
+              (given.rows() == 1 || given.rows() == series),
+          "initial_state must have shape (", state_size(), ",) or (", series, ", ", state_size(),
+          "), got (", given.rows(), ", ", given.cols(), ")");
+  check_batch({given}, "initial_state");
+  Matrix states = Matrix::Zero(given.rows(), state_size());
+  states.leftCols(given.cols()) = given;
+  return states;
 }
 
 void FittedESN::check_context(const Matrix& context, Index series) const {
@@ -69,22 +98,17 @@ Matrix FittedESN::physical_prediction(const SeriesView& series) const {
   return prediction;
 }
 
-Matrix FittedESN::augmented(const SeriesView& series, const SeriesView& targets,
-                            const Vector& first_feedback) const {
+Matrix FittedESN::drive_of(const SeriesView& series) const {
   Matrix drive(series.rows(), drive_size());
   drive.leftCols(inputs) = series.to_matrix();
   if (physical_size > 0) drive.middleCols(inputs, physical_size) = physical_prediction(series);
-  if (options.feedback) {
-    drive.topRightCorner(1, outputs) = first_feedback.transpose();
-    drive.bottomRightCorner(series.rows() - 1, outputs) =
-        targets.middle_rows(0, series.rows() - 1).to_matrix();
-  }
   return drive;
 }
 
 Value FittedESN::to_value() const {
-  SavedESN saved{const_cast<FittedESN&>(*this), options, {}};
-  saved.options.physical_model = {};
+  ESNOptions portable = options;
+  portable.physical_model = {};
+  SavedESN saved{const_cast<FittedESN&>(*this), echogate::to_value(portable), {}};
   for (const Member& member : members) {
     saved.members.push_back({member.reservoir.weights(), save_readout(member.readout)});
   }
@@ -95,25 +119,26 @@ FittedESN FittedESN::from_value(const Value& value) {
   FittedESN model{};
   SavedESN saved{model, {}, {}};
   read_fields(value, saved);
-  model.options = saved.options;
+  model.options = options_of_version_1();
+  read_fields(saved.options, model.options);
   traits_of(model.options.readout);
-  const auto within = [](Index count, Index least) {
-    return count >= least && count < (Index{1} << 48);
-  };
-  require(within(model.inputs, 1) && within(model.outputs, 1) && within(model.physical_size, 0) &&
-              within(model.washout, 0) && within(model.series_seen, 0) &&
-              within(model.steps_seen, 0) && !saved.members.empty(),
+  require(model.inputs > 0 && model.outputs > 0 && is_count(model.inputs) &&
+              is_count(model.outputs) && is_count(model.physical_size) && is_count(model.washout) &&
+              is_count(model.series_seen) && is_count(model.steps_seen) && !saved.members.empty(),
           "a count is out of range");
   model.drive_scaler.check(model.drive_size());
   model.target_scaler.check(model.outputs);
   model.schema.check(model.inputs, model.outputs);
+  if (model.data) model.data->check(model);
 
   // The state is in the file, so its size bounds what the options may ask to have allocated.
   const Index reservoir_inputs = model.inputs + model.physical_size;
   const Layout layout(model.options, reservoir_inputs);
   require(model.state.size() ==
                   (size_of(saved.members) * layout.state_size()) + model.feedback_size() &&
-              model.state.allFinite() && model.last_target.size() == model.outputs,
+              model.state.allFinite() &&
+              model.open_end.value_or(model.state).size() == model.state.size() &&
+              model.last_target.size() == model.outputs,
           "the state does not fit the reservoir");
   for (SavedMember& member : saved.members) {
     model.members.push_back({Reservoir(model.options, reservoir_inputs, std::move(member.layers),
@@ -122,9 +147,13 @@ FittedESN FittedESN::from_value(const Value& value) {
                                           {layout.features.count, model.outputs})});
     const FittedReadout& first = model.members.front().readout;
     const FittedReadout& last = model.members.back().readout;
-    require(last.trained() == first.trained() && last.context_size() == first.context_size(),
+    require(last.trained() == first.trained() && !last.head == !first.head &&
+                last.summaries.size() == first.summaries.size() &&
+                last.guard.has_value() == first.guard.has_value() &&
+                last.context_size() == first.context_size(),
             "the members' readouts differ");
   }
+  require(model.data || !(model.guarded() || model.held), "the summary of the data is missing");
   return model;
 }
 

@@ -2,6 +2,7 @@
 
 #include "core/scaler.hpp"
 #include "echogate/model/esn.hpp"
+#include "model/training_data.hpp"
 #include "readout/readout.hpp"
 #include "reservoir/reservoir.hpp"
 
@@ -9,6 +10,24 @@ namespace echogate { inline namespace ECHOGATE_ABI {
 
 extern template Value to_value(const ESNOptions&);
 extern template ESNOptions from_value(const Value&);
+
+/// Whether a number from a file can be a count of rows or columns.
+constexpr bool is_count(Index count) { return count >= 0 && count < (Index{1} << 48); }
+
+/// Copies of the first rows that `partial_fit` saw, from which it can begin again.
+struct HeldRows {
+  std::vector<Matrix> inputs, targets, weights, input_weights;  ///< Of each series.
+  Index rows_at_start = 0;  ///< How many there were when it last began.
+
+  template <class Visitor>
+  void fields(Visitor& visit) {
+    visit("inputs", inputs);
+    visit("targets", targets);
+    visit("weights", weights);
+    visit("input_weights", input_weights);
+    visit("rows_at_start", rows_at_start);
+  }
+};
 
 /// All that an ESN has learned. Models and streams share it, and never change it in place.
 ///
@@ -36,6 +55,16 @@ struct FittedESN {
   Index series_seen = 0;
   Index steps_seen = 0;  ///< Of the series that `partial_fit` may continue; 0 if there is none.
 
+  /// Where that series ended, if that is not `state`, since others came before it.
+  std::optional<Vector> open_end = {};
+
+  std::optional<DataSummary> data = {};  ///< Of all that it has seen. Files of version 1 lack it.
+  std::optional<HeldRows> held = {};
+  FitReport report = {};
+
+  bool trained() const { return members.front().readout.trained(); }
+  bool guarded() const { return members.front().readout.guard.has_value(); }
+  Index first_feedback_col() const { return inputs + physical_size; }
   Index feedback_size() const { return options.feedback ? outputs : 0; }
   Index drive_size() const { return inputs + physical_size + feedback_size(); }
   Index member_state_size() const { return members.front().reservoir.state_size(); }
@@ -45,16 +74,21 @@ struct FittedESN {
   /// Throws NotFittedError if `partial_fit` has seen nothing but washout so far.
   void require_trained() const;
 
+  /// Throws std::invalid_argument unless the model has a guard, which measures novelty.
+  void require_guarded() const;
+
+  /// A start state for each of `series` series, or one for all: those `given`, or else the model's.
+  /// The fed-back outputs may be left out, and are then zero.
+  Matrix start_states(const Matrix& given, Index series) const;
+
   /// Throws std::invalid_argument unless `context` is what the readout takes for `series` series.
   void check_context(const Matrix& context, Index series) const;
 
   /// The physical model's checked prediction for these inputs.
   Matrix physical_prediction(const SeriesView& series) const;
 
-  /// The whole drive of a series, where it is more than its inputs. With feedback, row t has
-  /// `targets`' row t - 1, and row 0 `first_feedback`.
-  Matrix augmented(const SeriesView& series, const SeriesView& targets = {},
-                   const Vector& first_feedback = {}) const;
+  /// The inputs, then the physical model's prediction, with room for the fed-back outputs.
+  Matrix drive_of(const SeriesView& series) const;
 
   /// The physical model is left out: no file can hold it.
   Value to_value() const;

@@ -6,6 +6,7 @@
 #include "core/fields.hpp"
 #include "core/memory.hpp"
 #include "core/parallel.hpp"
+#include "core/rare_events.hpp"
 #include "core/scaler.hpp"
 #include "nn/graph.hpp"
 
@@ -76,19 +77,30 @@ GRNRegressor& GRNRegressor::fit(const SeriesView& X, const SeriesView& y,
                                 const nn::Progress& progress) {
   check_options(options_);
   const Team team(options_.n_threads);
-  const auto scaler_of = [&](const SeriesView& data, const char* name) {
-    check_batch({data}, name);
-    check_same_rows({X}, {data}, name);
-    if (!options_.standardize) return Scaler::identity(data.cols());
-    const Moments moments = Moments::of({data});
-    refuse_outliers({data}, moments, name);
-    return Scaler::standardizing(moments);
-  };
-  Fit fit{scaler_of(X, "X"),
-          context ? scaler_of(*context, "context") : Scaler(),
-          scaler_of(y, "y"),
+  for (const auto& [data, name] :
+       {std::pair(&X, "X"), {context ? &*context : nullptr, "context"}, {&y, "y"}}) {
+    if (data == nullptr) continue;
+    check_batch({*data}, name);
+    check_same_rows({X}, {*data}, name);
+  }
+  Fit fit{Scaler::identity(X.cols()),
+          Scaler::identity(context ? context->cols() : 0),
+          Scaler::identity(y.cols()),
           {},
           {}};
+  if (options_.standardize) {
+    const Extremes inputs = Extremes::of({X});
+    const Extremes targets = Extremes::of({y});
+    refuse_outliers(inputs, "X", targets);
+    if (context) {
+      const Extremes extremes = Extremes::of({*context});
+      refuse_outliers(extremes, "context", targets);
+      fit.context = input_scaler(Moments::of({*context}), extremes);
+    }
+    refuse_outliers(targets, "y", inputs);
+    fit.inputs = input_scaler(Moments::of({X}), inputs);
+    fit.targets = Scaler::standardizing(Batch{y});
+  }
   if (options_.dtype == Precision::float32) {
     train_network<float>(fit, X, y, context.value_or(SeriesView()), progress);
   } else {

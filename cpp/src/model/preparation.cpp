@@ -1,38 +1,17 @@
-// From raw data to a model that is ready to learn.
-
-#include "model/training.hpp"
+#include "core/rare_events.hpp"
+#include "model/fit_plan.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI {
+
 namespace {
-
-void spell_out_next_rows(TrainingData& data) {
-  const auto without_first = [](const SeriesView& series) {
-    return series.middle_rows(1, series.rows() - 1);
-  };
-  for (SeriesView& series : data.inputs) {
-    require(series.rows() >= 2, "learning the next row of X needs 2 rows, but X has 1 sample; ",
-            "if it is laid out features by time, transpose it");
-    data.targets.push_back(without_first(series));
-    series = series.middle_rows(0, series.rows() - 1);
-  }
-  for (SeriesView& weights : data.weights) weights = without_first(weights);
-}
-
-void check_weights(const TrainingData& data) {
-  check_batch(data.weights, "sample_weight", 1);
-  check_same_rows(data.inputs, data.weights, "sample_weight");
-  for (const SeriesView& weights : data.weights) {
-    for (Index row = 0; row < weights.rows(); ++row) {
-      require(weights(row, 0) >= 0, "sample_weight is negative at row ", row);
-    }
-  }
-}
 
 void check_options(const ESNOptions& options) {
   require(options.washout.value_or(0) >= 0, "washout must not be negative, got ",
           options.washout.value_or(0));
   require_not_negative("noise", options.noise);
   require(options.ensemble >= 1, "ensemble must be at least 1, got ", options.ensemble);
+  require(options.guard != true || ridge_of(options.readout),
+          "guard=True needs a StandardRidge or a GRNReadout");
   refuse_unused_options(options, ESNOptions{});
   require(options.has_units() || options.noise == 0, "noise needs a reservoir, but res_size is 0");
   require(options.has_units() || options.ensemble == 1,
@@ -46,6 +25,7 @@ Index automatic_washout(const DataSummary& summary) {
 }
 
 void append(Scaler& scaler, const Scaler& more) {
+  if (more.cols() == 0) return;
   scaler.offset = (Vector(scaler.cols() + more.cols()) << scaler.offset, more.offset).finished();
   scaler.scale = (Vector(scaler.offset.size()) << scaler.scale, more.scale).finished();
 }
@@ -61,73 +41,60 @@ Scaler target_scaler_for(Moments moments, bool centre) {
   return Scaler::standardizing(moments);
 }
 
+/// How strongly the reservoir hears each input. A few events are too few to learn how they change
+/// its response to the other inputs, so they reach the readout mostly through `ExtendedStates`.
+Vector input_gains(const DataSummary& summary, Index inputs, Index features) {
+  Vector gains = Vector::Ones(inputs);
+  bool any_ordinary = false;
+  for (Index col = 0; col < summary.inputs.mean.size(); ++col) {
+    if (const auto events = rare_event_count(summary.inputs, summary.input_extremes, col)) {
+      gains[col] = std::clamp(*events / (10 * static_cast<double>(features)), 0.01, 1.0);
+    } else {
+      any_ordinary = any_ordinary || !summary.inputs.is_constant(col);
+    }
+  }
+  return any_ordinary ? gains : Vector::Ones(inputs);
+}
+
+/// Multiplies the columns of the drawn matrices through which the layers hear the model's input.
+void apply_input_gains(Reservoir::Weights& weights, const ESNOptions& options,
+                       const Vector& gains) {
+  for (Index layer = 0;
+       layer < size_of(weights) && (layer == 0 || options.wiring == Wiring::parallel); ++layer) {
+    if (std::holds_alternative<ReadyMatrix>(options.input_layer.pick(layer))) continue;
+    SparseMatrix& matrix = weights[layer].at("W_in");
+    for (Index entry = 0; entry < matrix.nonZeros(); ++entry)
+      matrix.valuePtr()[entry] *= gains[matrix.innerIndexPtr()[entry]];
+  }
+}
+
 }  // namespace
 
-void DataSummary::merge(const DataSummary& other) {
-  inputs.merge(other.inputs);
-  physical.merge(other.physical);
-  targets.merge(other.targets);
-  series += other.series;
-  shortest = std::min(shortest, other.shortest);
-}
-
-TrainingData checked(TrainingData data, const FittedESN* model) {
-  check_batch(data.inputs, "X", model != nullptr ? model->inputs : -1);
-  if (!data.weights.empty()) check_weights(data);
-  if (data.targets.empty()) {
-    require(model == nullptr || model->inputs == model->outputs, "y is missing");
-    spell_out_next_rows(data);
-  } else {
-    check_same_rows(data.inputs, data.targets, "y");
-    check_batch(data.targets, "y", model != nullptr ? model->outputs : -1, Gaps::allowed);
-  }
-  if (data.context.size() > 0) {
-    require(data.context.rows() == size_of(data.inputs), "context needs a row for each of the ",
-            data.inputs.size(), " series, got ", data.context.rows());
-    check_batch({data.context}, "context");
-  }
-  return data;
-}
-
-DataSummary summarize(const ESNOptions& options, const TrainingData& data) {
-  DataSummary summary{Moments::of(data.inputs),
-                      {},
-                      Moments::of(data.targets),
-                      size_of(data.inputs),
-                      data.inputs.front().rows()};
-  for (const SeriesView& series : data.inputs)
-    summary.shortest = std::min(summary.shortest, series.rows());
-  if (options.standardize) {
-    refuse_outliers(data.inputs, summary.inputs, "X");
-    refuse_outliers(data.targets, summary.targets, "y");
-  }
-  if (options.physical_model) {
-    const FittedESN blank{options};
-    std::vector<Matrix> predictions;
-    predictions.reserve(data.inputs.size());
-    for (const SeriesView& series : data.inputs)
-      predictions.push_back(blank.physical_prediction(series));
-    check_batch(batch_of(predictions), "physical_model's result");
-    summary.physical = Moments::of(batch_of(predictions));
-  }
+DataSummary screened_summary(const ESNOptions& options, const CheckedData& data) {
+  DataSummary summary = DataSummary::of(options, data);
+  summary.screen();
   return summary;
 }
 
-FittedESN prepare(const ESNOptions& options, const DataSummary& summary, const Schema& schema) {
+Scaler drive_scaler_for(const FittedESN& model, const DataSummary& summary) {
+  if (!model.options.standardize) return Scaler::identity(model.drive_size());
+  Scaler scaler = input_scaler(summary.inputs, summary.input_extremes);
+  append(scaler, Scaler::for_inputs(summary.physical));
+  if (model.options.feedback) append(scaler, Scaler::standardizing(summary.targets));
+  return scaler;
+}
+
+FittedESN prepare(const ESNOptions& options, const DataSummary& summary, const CheckedData& sample,
+                  Index seed) {
   check_options(options);
   const ReadoutTraits traits = traits_of(options.readout);
-  FittedESN model{options, schema, summary.inputs.mean.size(), summary.targets.mean.size(),
+  FittedESN model{options, sample.schema, summary.inputs.mean.size(), summary.targets.mean.size(),
                   summary.physical.mean.size()};
-  schema.check(model.inputs, model.outputs);
+  model.schema.check(model.inputs, model.outputs);
   model.washout = options.washout.value_or(automatic_washout(summary));
-  model.seed = static_cast<Index>(resolve_seed(options.random_state));
-
-  model.drive_scaler = Scaler::identity(model.drive_size());
-  if (options.standardize) {
-    model.drive_scaler = Scaler::standardizing(summary.inputs);
-    if (options.physical_model) append(model.drive_scaler, Scaler::standardizing(summary.physical));
-    if (options.feedback) append(model.drive_scaler, Scaler::standardizing(summary.targets));
-  }
+  model.seed = seed;
+  model.data = summary;
+  model.drive_scaler = drive_scaler_for(model, summary);
   model.target_scaler =
       target_scaler_for(summary.targets, options.standardize && traits.fit_intercept);
 
@@ -142,6 +109,7 @@ FittedESN prepare(const ESNOptions& options, const DataSummary& summary, const S
   for (Index member = 0; member < options.ensemble; ++member) {
     Reservoir::Weights weights = Reservoir::draw(
         options, inputs, random.split(), options.feedback.value_or(Zeros{}), model.feedback_size());
+    apply_input_gains(weights, options, input_gains(summary, inputs, columns.features));
     model.members.push_back(
         {Reservoir(options, inputs, std::move(weights), model.feedback_size()), {}});
   }

@@ -35,7 +35,7 @@ ArrayOf<double> held_out_errors(const Matrix& weights, const LeastSquares& fitte
 
 }  // namespace
 
-double cross_validated_penalty(const LeastSquares& first, const LeastSquares& second) {
+ValidatedPenalty cross_validate(const LeastSquares& first, const LeastSquares& second) {
   const std::array<const LeastSquares*, 2> halves{&first, &second};
   const Columns columns = first.columns();
   double energy = 0;
@@ -47,7 +47,7 @@ double cross_validated_penalty(const LeastSquares& first, const LeastSquares& se
       variances[k] += centred.col(columns.unknowns() + k).squaredNorm();
   }
   require<NumericalError>(std::isfinite(energy), diverged_message);
-  if (energy < 1e-200) return 1;
+  if (energy < 1e-200) return {1, 1};
 
   std::array<std::optional<RidgePath>, 2> paths;
   // A row for each exponent, and a column for each half that predicts the other.
@@ -76,9 +76,12 @@ double cross_validated_penalty(const LeastSquares& first, const LeastSquares& se
   // A glitch in one half makes the other extrapolate, which only a huge penalty tames. The whole
   // fit sees the glitch, and needs no such thing.
   const double cap = std::min(best(decades, scores.col(0)), best(decades, scores.col(1))) + 1;
-  if (decade > cap + 0.5) return std::pow(10, cap);
-  const Vector quarters = Vector::LinSpaced(7, decade + 0.75, decade - 0.75);
-  return std::pow(10, best(quarters, scores_of(quarters).rowwise().sum()));
+  const Vector finalists = decade > cap + 0.5
+                               ? Vector(Vector::Constant(1, cap))
+                               : Vector(Vector::LinSpaced(7, decade + 0.75, decade - 0.75));
+  const Vector errors = scores_of(finalists).rowwise().sum();
+  return {std::pow(10, best(finalists, errors)),
+          std::sqrt(errors.minCoeff() / static_cast<double>(columns.targets))};
 }
 
 }}

@@ -4,17 +4,18 @@
 
 #include "core/fields.hpp"
 #include "echogate/readout/readouts.hpp"
-#include "readout/least_squares.hpp"
+#include "readout/guard.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI {
 
 /// The nonlinear last stage of a readout. Immutable.
 class Head {
  public:
-  /// Maps rows of the linear stage's results to rows of scaled targets. `context` is their
-  /// series' row, or null. It owns its buffers, serves one thread, and does not allocate.
-  using Evaluator = std::function<void(const ConstMatrixRef<double>& projected,
-                                       const double* context, MatrixRef<double> outputs)>;
+  /// Maps rows of the linear stage's results, each with its row of `context`, to rows of scaled
+  /// targets. It owns its buffers, serves one thread, and does not allocate.
+  using Evaluator =
+      std::function<void(const ConstMatrixRef<double>& projected,
+                         const ConstMatrixRef<double>& context, MatrixRef<double> outputs)>;
 
   virtual ~Head() = default;
   virtual Index inputs() const = 0;
@@ -24,8 +25,20 @@ class Head {
   virtual Value to_value() const = 0;
 };
 
-/// What a readout has learned. The linear stage runs in the reservoir's lanes; with no head, its
-/// results are the scaled targets.
+/// The arguments, results and scratch of `FittedReadout::apply`, for a fixed number of cases.
+struct ReadoutBuffers {
+  std::vector<char> wanted;  ///< Cases that are not wanted cost the guard nothing.
+  Matrix context;            ///< A row for each case.
+
+  Matrix outputs;  ///< The scaled targets, a column for each case.
+  Vector novelty;
+
+  Matrix linear, probed, fallback, shares, head_inputs, head_outputs;
+  Head::Evaluator head;
+};
+
+/// What a readout has learned: a linear stage, its guard, and a head. The first rows of the linear
+/// stage are the scaled targets, and any others feed the head.
 struct FittedReadout {
   LinearModel linear;
   std::shared_ptr<const Head> head = nullptr;
@@ -33,6 +46,20 @@ struct FittedReadout {
   /// What lets least squares go on learning: one summary, or one for each cross-validation half.
   std::vector<LeastSquares> summaries = {};
   std::optional<double> penalty = std::nullopt;
+
+  std::optional<Guard> guard = std::nullopt;
+
+  /// Rows whose squared error is what noise of unit variance on the fed-back values adds to that of
+  /// one training row. They are kept apart from the summaries, which hold the data alone.
+  std::optional<LeastSquares> sensitivity = std::nullopt;
+
+  /// That of cross-validation, if it chose the penalty. It is not saved.
+  std::optional<double> validation_error = std::nullopt;
+
+  ReadoutBuffers buffers(Index cases) const;
+
+  /// From features, a column for each case, to `buffers`' results. It does not allocate.
+  void apply(const ConstMatrixRef<double>& features, ReadoutBuffers& buffers) const;
 
   bool trained() const { return linear.weights.size() > 0; }
   Index outputs() const { return head ? head->outputs() : linear.weights.rows(); }

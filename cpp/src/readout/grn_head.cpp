@@ -24,16 +24,16 @@ class BlendEvaluator {
     }
   }
 
-  void operator()(const ConstMatrixRef<double>& projected, const double* context,
+  void operator()(const ConstMatrixRef<double>& projected, const ConstMatrixRef<double>& context,
                   MatrixRef<double> outputs) {
     outputs = projected.leftCols(blend_.size());
     if (networks_.empty()) return;
-    for (Index row = 0; row < std::min(tile_rows, projected.rows()); ++row) {
-      for (Index col = 0; col < context_.cols(); ++col)
-        context_(row, col) = scaler_.apply(context[col], col);
-    }
     for (Index first = 0; first < projected.rows(); first += tile_rows) {
       const Index rows = std::min(tile_rows, projected.rows() - first);
+      for (Index row = 0; row < rows; ++row) {
+        for (Index col = 0; col < context_.cols(); ++col)
+          context_(row, col) = scaler_.apply(context(first + row, col), col);
+      }
       components_.topRows(rows) = projected.block(first, blend_.size(), rows, components_.cols());
       for (Index index = 0; index < size_of(networks_); ++index) {
         nn::infer_tile(*networks_[index], {rows, components_.data(), context_.data()},

@@ -249,10 +249,14 @@ ReadoutTraits traits_of(const GRNReadout& options) {
 
 void train(const GRNReadout& options, FittedReadout& fitted, const TrainingSet& data) {
   train(StandardRidge(options.reg), fitted, data);
+  train_head(options, fitted, data);
+}
+
+void train_head(const GRNReadout& options, FittedReadout& fitted, const TrainingSet& data) {
   fitted.summaries.clear();
   auto head = std::make_shared<GRNHead>();
   head->blend.setZero(data.columns.targets);
-  if (data.context.size() > 0) head->context = Scaler::standardizing(Batch{data.context});
+  if (data.context.size() > 0) head->context = Scaler::for_inputs(Moments::of({data.context}));
   if (const auto components = HeadTrainer(options, data, fitted.penalty.value_or(0), *head).run()) {
     fitted.linear = stacked(fitted.linear, *components);
   }

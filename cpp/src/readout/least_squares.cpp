@@ -3,6 +3,7 @@
 #include "core/fields.hpp"
 #include "core/memory.hpp"
 #include "core/parallel.hpp"
+#include "core/product.hpp"
 #include "core/simd.hpp"
 #include "householder.hpp"
 
@@ -38,7 +39,48 @@ ECHOGATE_KERNEL void rotate(double* kept, double* row, Index count, double keep,
   }
 }
 
+/// Eight rows of `weights` times one vector, which is read once for all of them.
+ECHOGATE_KERNEL void dot_eight_rows(const double* weights, const double* vector, Index count,
+                                    double* results) {
+  constexpr int size = packet_size<double>;
+  std::array<Packet<double>, 8> sums;
+  ECHOGATE_UNROLL
+  for (auto& sum : sums) sum.setZero();
+  Index col = 0;
+  for (; col + size <= count; col += size) {
+    const Packet<double> values = packet_at<size>(vector + col);
+    ECHOGATE_UNROLL
+    for (Index row = 0; row < 8; ++row)
+      sums[row] += packet_at<size>(weights + (row * count) + col) * values;
+  }
+  ECHOGATE_UNROLL
+  for (Index row = 0; row < 8; ++row) {
+    double sum = sums[row].sum();
+    for (Index rest = col; rest < count; ++rest)
+      sum += weights[(row * count) + rest] * vector[rest];
+    results[row] = sum;
+  }
+}
+
 }  // namespace
+
+void LinearModel::apply(const ConstMatrixRef<double>& features, Matrix& results) const {
+  if (features.cols() > 1 || features.outerStride() > 1) {
+    multiply<double>(results, weights, features);
+  } else {
+    Index row = 0;
+    for (; row + 8 <= weights.rows(); row += 8)
+      dot_eight_rows(&weights(row, 0), features.data(), weights.cols(), &results(row, 0));
+    for (; row < weights.rows(); ++row)
+      results(row, 0) = (flat(weights.row(row)) * flat(features)).sum();
+  }
+  for (Index row = 0; row < results.rows(); ++row) flat(results.row(row)) += intercept[row];
+}
+
+bool LinearModel::has_shape(Columns columns) const {
+  return weights.rows() == columns.targets && weights.cols() == columns.features &&
+         intercept.size() == columns.targets && weights.allFinite() && intercept.allFinite();
+}
 
 LeastSquares::LeastSquares(Columns columns)
     : columns_(columns),
@@ -103,12 +145,16 @@ void LeastSquares::reweight(double factor) {
 
 void LeastSquares::raise_penalty_to(double penalty) {
   if (penalty <= penalty_) return;
+  add_penalties(Vector::Constant(columns_.features, penalty - penalty_));
+  penalty_ = penalty;
+}
+
+void LeastSquares::add_penalties(const Vector& penalties) {
   absorb(columns_.features, [&](Index feature, double* row) {
     Row(row, columns_.padded()).setZero();
-    row[1 + feature] = std::sqrt(penalty - penalty_);
+    row[1 + feature] = std::sqrt(penalties[feature]);
     return 1 + feature;
   });
-  penalty_ = penalty;
 }
 
 void LeastSquares::solve(LinearModel& model) const {

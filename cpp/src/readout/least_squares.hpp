@@ -10,6 +10,18 @@ struct LinearModel {
   Matrix weights;
   Vector intercept;
 
+  /// results = weights * features + intercept, where each has a column for each case.
+  void apply(const ConstMatrixRef<double>& features, Matrix& results) const;
+
+  /// Whether it is finite, and maps this many features to this many results.
+  bool has_shape(Columns columns) const;
+
+  template <class Visitor>
+  void fields(Visitor& visit) {
+    visit("weights", weights);
+    visit("intercept", intercept);
+  }
+
   static LinearModel zero(Columns columns) {
     return {Matrix::Zero(columns.targets, columns.features), Vector::Zero(columns.targets)};
   }
@@ -46,6 +58,14 @@ class LeastSquares {
   void reweight(double factor);
 
   void raise_penalty_to(double penalty);
+
+  /// Adds a penalty for each feature, which `penalty()` does not count.
+  void add_penalties(const Vector& penalties);
+
+  /// The sum of the centred features' squares, penalties included.
+  double energy() const {
+    return factor_.block(1, 1, columns_.features, columns_.features).squaredNorm();
+  }
 
   /// Back substitution into a model of the right size. Needs a positive penalty.
   void solve(LinearModel& model) const;

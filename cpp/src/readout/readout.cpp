@@ -19,6 +19,8 @@ struct SavedReadout {
     visit("weights", fitted.linear.weights);
     visit("intercept", fitted.linear.intercept);
     visit("head", head);
+    visit("guard", fitted.guard);
+    visit("sensitivity", fitted.sensitivity);
     visit("summaries", fitted.summaries);
     visit("penalty", fitted.penalty);
   }
@@ -28,6 +30,12 @@ struct SavedReadout {
 
 ReadoutTraits traits_of(const Readout& readout) {
   return std::visit([](const auto& chosen) { return traits_of(chosen); }, readout);
+}
+
+std::optional<StandardRidge> ridge_of(const Readout& readout) {
+  if (const auto* ridge = std::get_if<StandardRidge>(&readout)) return *ridge;
+  if (const auto* network = std::get_if<GRNReadout>(&readout)) return StandardRidge(network->reg);
+  return {};
 }
 
 void learn_one(const Readout& readout, FittedReadout& fitted, Vector& row) {
@@ -72,6 +80,12 @@ FittedReadout load_readout(const Value& value, const Readout& readout, Columns c
     fits = fits && summary.columns().features == columns.features &&
            summary.columns().targets == columns.targets &&
            (fitted.trained() || std::holds_alternative<StandardRidge>(readout));
+  }
+  if (fitted.guard)
+    fits = fits && fitted.trained() && ridge_of(readout) && fitted.guard->has_shape(columns);
+  if (fitted.sensitivity) {
+    fits = fits && fitted.sensitivity->columns().features == columns.features &&
+           fitted.sensitivity->columns().targets == columns.targets;
   }
   require(fits, "the readout does not fit ", columns.features, " features and ", columns.targets,
           " outputs");

@@ -20,6 +20,12 @@ void train(const RLS& rls, FittedReadout& fitted, const TrainingSet& data);
 void train(const LMS& lms, FittedReadout& fitted, const TrainingSet& data);
 void train(const GRNReadout& options, FittedReadout& fitted, const TrainingSet& data);
 
+/// The second half of a GRNReadout's training, once its ridge part is solved.
+void train_head(const GRNReadout& options, FittedReadout& fitted, const TrainingSet& data);
+
+/// The ridge that a readout is, or begins with. RLS and LMS have none.
+std::optional<StandardRidge> ridge_of(const Readout& readout);
+
 /// Learns from one row of a table, which it may destroy.
 void learn_one(const Readout& readout, FittedReadout& fitted, Vector& row);
 void learn_one(const RLS& rls, FittedReadout& fitted, Vector& row);

@@ -12,20 +12,20 @@ double work_of(Index rows, Columns columns) {
   return static_cast<double>(rows) * std::pow(static_cast<double>(columns.padded()), 2) / 2;
 }
 
-LinearModel solved(const LeastSquares& summary) {
-  LinearModel model = LinearModel::zero(summary.columns());
-  if (summary.penalty() > 0) {
-    summary.solve(model);
+}  // namespace
+
+LinearModel solution_of(const LeastSquares& problem) {
+  LinearModel model = LinearModel::zero(problem.columns());
+  if (problem.penalty() > 0) {
+    problem.solve(model);
     return model;
   }
-  model.weights = RidgePath(summary).minimum_norm_weights().transpose();
+  model.weights = RidgePath(problem).minimum_norm_weights().transpose();
   for (Index target = 0; target < model.weights.rows(); ++target) {
-    model.intercept[target] = summary.intercept(model.weights.row(target).transpose(), target);
+    model.intercept[target] = problem.intercept(model.weights.row(target).transpose(), target);
   }
   return model;
 }
-
-}  // namespace
 
 ParallelSummaries::ParallelSummaries(std::vector<LeastSquares> summaries, Index rows)
     : folds_(size_of(summaries)), parts_(std::move(summaries)) {
@@ -89,23 +89,34 @@ void accumulate(const StandardRidge& ridge, FittedReadout& fitted, const Trainin
   fitted.summaries = summaries.finish();
 }
 
-void solve(const StandardRidge& ridge, FittedReadout& fitted) {
+void choose_penalty(const StandardRidge& ridge, FittedReadout& fitted) {
   const std::vector<LeastSquares>& summaries = fitted.summaries;
   require(size_of(summaries) >= (ridge.reg ? 1 : 2),
           "this fit did not keep what reg=\"auto\" needs");
-  const double penalty =
-      ridge.reg ? *ridge.reg : cross_validated_penalty(summaries[0], summaries[1]);
+  double penalty = ridge.reg.value_or(0);
+  fitted.validation_error.reset();
+  if (!ridge.reg) {
+    const ValidatedPenalty chosen = cross_validate(summaries[0], summaries[1]);
+    penalty = chosen.penalty;
+    fitted.validation_error = chosen.error;
+  }
   require(penalty >= summaries[0].penalty(), "a model fitted with reg=", summaries[0].penalty(),
           " cannot go below it; fit with reg=\"auto\" to keep every penalty open");
-  if (summaries.size() == 1 && summaries[0].penalty() == penalty) {
-    fitted.linear = solved(summaries[0]);
-  } else {
-    LeastSquares whole = summaries[0];
-    if (summaries.size() > 1) whole.merge(summaries[1]);
-    whole.raise_penalty_to(penalty);
-    fitted.linear = solved(whole);
-  }
   fitted.penalty = penalty;
+}
+
+LeastSquares penalized_problem(const FittedReadout& fitted) {
+  LeastSquares whole = fitted.summaries[0];
+  if (fitted.summaries.size() > 1) whole.merge(fitted.summaries[1]);
+  whole.raise_penalty_to(fitted.penalty.value_or(0));
+  return whole;
+}
+
+void solve(const StandardRidge& ridge, FittedReadout& fitted) {
+  choose_penalty(ridge, fitted);
+  const bool ready =
+      fitted.summaries.size() == 1 && fitted.summaries[0].penalty() == fitted.penalty;
+  fitted.linear = ready ? solution_of(fitted.summaries[0]) : solution_of(penalized_problem(fitted));
 }
 
 }}

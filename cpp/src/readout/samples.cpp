@@ -2,7 +2,19 @@
 
 #include <bitset>
 
+#include "core/memory.hpp"
+
 namespace echogate { inline namespace ECHOGATE_ABI {
+
+Matrix Columns::blank_table(Index rows, bool intercept, std::string_view purpose) const {
+  Matrix table = large_zeros(rows, padded(), purpose);
+  if (intercept) table.col(0).setOnes();
+  return table;
+}
+
+TrainingSet TrainingSet::of(const Samples& samples) {
+  return {samples.columns, size_of(samples.entries), [&](const auto& visit) { visit(samples); }};
+}
 
 int Samples::Entry::fold() const {
   // Blocks grow with the square root of time. The parity of a count's bits (the Thue-Morse

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <string_view>
 #include <vector>
 
 #include "echogate/core/random.hpp"
@@ -16,6 +17,28 @@ struct Columns {
   Index unknowns() const { return 1 + features; }
   Index used() const { return 1 + features + targets; }
   Index padded() const { return round_up(used(), 8); }
+
+  static constexpr Index first_feature = 1;
+
+  /// Writes all of a row but its features: the constant, `target(k)` for each target, and zeros.
+  template <class Target>
+  void complete_row(double* row, bool intercept, const Target& target) const {
+    row[0] = intercept ? 1 : 0;
+    for (Index k = 0; k < targets; ++k) row[unknowns() + k] = target(k);
+    std::fill(row + used(), row + padded(), 0.0);
+  }
+
+  /// A table with its constant, whose features and targets are zero so far.
+  Matrix blank_table(Index rows, bool intercept, std::string_view purpose) const;
+
+  template <class Table>
+  auto features_of(Table& table) const {
+    return table.middleCols(first_feature, features);
+  }
+  template <class Table>
+  auto targets_of(Table& table) const {
+    return table.middleCols(unknowns(), targets);
+  }
 };
 
 /// Some training rows. Targets are scaled to about unit size.
@@ -38,7 +61,7 @@ struct Samples {
   std::vector<Entry> entries;
 
   auto features(const Entry& entry) const {
-    return table.row(entry.row).segment(1, columns.features);
+    return table.row(entry.row).segment(Columns::first_feature, columns.features);
   }
   auto targets(const Entry& entry) const {
     return table.row(entry.row).segment(columns.unknowns(), columns.targets);
@@ -56,6 +79,9 @@ struct TrainingSet {
 
   Matrix context = {};  ///< A row for each series, in the caller's units; empty if there is none.
   std::uint64_t seed = 0;
+
+  /// The rows of one table, which must outlive the set.
+  static TrainingSet of(const Samples& samples);
 };
 
 }}

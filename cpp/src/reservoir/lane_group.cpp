@@ -15,8 +15,7 @@ class LaneGroup {
         state_(context.reservoir.state_size()),
         noise_{context.noise},
         time_(time) {
-    if (const Matrix* projection = context.destination.projection)
-      projected_.resize(projection->rows(), lanes);
+    if (context.destination.make_projector) projector_ = context.destination.make_projector(lanes);
     sums_.setZero(context.destination.rows_kept == RowsKept::mean ? context.destination.stride : 0,
                   lanes);
   }
@@ -94,18 +93,20 @@ class LaneGroup {
     const Destination& destination = context_.destination;
     if (destination.rows_kept != RowsKept::all) return pool(first_row);
     PerLane<Out*> rows{};
+    PerLane<const Piece*> pieces{};
     for (const Lane& lane : busy_) {
       const Stretch& stretch = *lane.stretch;
       if (time_ < stretch.silent) continue;
+      pieces[lane.index] = stretch.piece;
       rows[lane.index] =
           first_row + ((stretch.piece->first_output + stretch.first + time_) * destination.stride);
     }
-    if (destination.projection == nullptr) return stepper_->write(destination.signal, rows);
-    stepper_->project(*destination.projection, projected_);
-    for (Index lane = 0; lane < projected_.cols(); ++lane) {
+    if (!projector_) return stepper_->write(destination.signal, rows);
+    const Matrix& projected = projector_(stepper_->features(), pieces);
+    for (Index lane = 0; lane < projected.cols(); ++lane) {
       if (rows[lane] == nullptr) continue;
-      for (Index k = 0; k < projected_.rows(); ++k)
-        rows[lane][k] = static_cast<Out>(projected_(k, lane));
+      for (Index k = 0; k < projected.rows(); ++k)
+        rows[lane][k] = static_cast<Out>(projected(k, lane));
     }
   }
 
@@ -131,7 +132,7 @@ class LaneGroup {
   const RunContext& context_;
   std::unique_ptr<Stepper> stepper_;
   Matrix drive_;
-  Matrix projected_;
+  Projector projector_;
   Matrix sums_;  ///< Of the features so far, if their mean is wanted.
   Vector state_;
   Noise noise_;
@@ -145,7 +146,7 @@ void run_stretches(const RunContext& context, std::vector<Stretch> stretches) {
   std::stable_sort(stretches.begin(), stretches.end(),
                    [](const Stretch& a, const Stretch& b) { return a.length > b.length; });
   const Index count = size_of(stretches);
-  const Index lanes = count < 2 * wide_step_cost - 1 ? 1 : context.reservoir.lanes();
+  const Index lanes = context.reservoir.lanes_for(count);
   double work = 0;
   for (const Stretch& stretch : stretches) {
     work += static_cast<double>(stretch.length) * context.reservoir.step_work();

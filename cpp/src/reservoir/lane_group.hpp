@@ -5,9 +5,6 @@
 
 namespace echogate { inline namespace ECHOGATE_ABI {
 
-/// What a step in all lanes costs, in steps of one lane.
-inline constexpr Index wide_step_cost = packet_size<double> == 8 ? 3 : 5;
-
 /// Steps of a piece that one lane runs from end to end.
 struct Stretch {
   const Piece* piece;

@@ -7,6 +7,9 @@
 
 namespace echogate { inline namespace ECHOGATE_ABI {
 
+/// What a step in all lanes costs, in steps of one lane.
+inline constexpr Index wide_step_cost = packet_size<double> == 8 ? 3 : 5;
+
 /// A row for each unit, and a column for each lane.
 template <class T>
 using Block = Eigen::Map<MatrixOf<T>>;

@@ -91,6 +91,10 @@ Layout::Layout(const ReservoirOptions& options, Index input_count) : inputs(inpu
     require_room_for_values(total += sizes.made + sizes.memory);
     const Range made{features.first + features.count, static_cast<Index>(sizes.made)};
     stages.push_back({features, made, {memory, static_cast<Index>(sizes.memory)}});
+    if (sizes.replaces) plain_inputs.clear();
+    if (std::holds_alternative<ExtendedStates>(stage)) {
+      for (Index input = 0; input < inputs; ++input) plain_inputs.push_back(features.count + input);
+    }
     memory += stages.back().memory.count;
     features = sizes.replaces ? made : Range{features.first, features.count + made.count};
   }

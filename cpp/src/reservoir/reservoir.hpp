@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/fields.hpp"
+#include "reservoir/lanes.hpp"
 #include "reservoir/stepper.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI {
@@ -36,6 +37,9 @@ struct Layout {
   Range features;
   std::vector<Stage> stages;
   Index size = 0;
+
+  /// The features that are the current inputs, as they are.
+  std::vector<Index> plain_inputs;
 };
 
 /// Layers with their weights, and the chain of features after them. Immutable and cheap to copy.
@@ -60,6 +64,10 @@ class Reservoir {
 
   /// How many lanes a wide stepper has.
   Index lanes() const;
+
+  /// How many lanes to use for this many series: 1 if a few are faster singly, on their own
+  /// threads.
+  Index lanes_for(Index series) const { return series < (2 * wide_step_cost) - 1 ? 1 : lanes(); }
 
   /// Roughly the arithmetic of one step in one lane.
   double step_work() const;

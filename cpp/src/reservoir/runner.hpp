@@ -17,12 +17,17 @@ struct Piece {
 /// A row for each step, or one for each piece: its last, or their mean.
 enum class RowsKept { all, last, mean };
 
-/// Rows that receive each step's signal or, with a `projection`, that matrix times its features.
+/// Turns the features of all lanes into results, a column for each lane. `pieces` says which piece
+/// each lane is in, or null if its result is not wanted. It serves one thread.
+using Projector = std::function<const Matrix&(const ConstMatrixRef<double>& features,
+                                              const PerLane<const Piece*>& pieces)>;
+
+/// Rows that receive each step's signal or, with a projector, what that makes of its features.
 struct Destination {
   std::variant<double*, float*> rows;
   Index stride = 0;
   Signal signal = Signal::features;
-  const Matrix* projection = nullptr;  ///< Needs rows of doubles.
+  std::function<Projector(Index lanes)> make_projector = nullptr;
   RowsKept rows_kept = RowsKept::all;  ///< Unless all, pieces must not be cut.
 };
 

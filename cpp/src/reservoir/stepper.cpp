@@ -1,6 +1,5 @@
 #include "reservoir/stepper.hpp"
 
-#include "core/product.hpp"
 #include "parts.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI {
@@ -103,13 +102,7 @@ class TypedStepper final : public Stepper {
   void write(Signal signal, const PerLane<double*>& rows) const override { write_as(signal, rows); }
   void write(Signal signal, const PerLane<float*>& rows) const override { write_as(signal, rows); }
 
-  void project(const Matrix& weights, Matrix& projected) override {
-    const Block<double> features = features_in_double();
-    if (features.cols() > 1) return multiply<double>(projected, weights, features);
-    for (Index row = 0; row < weights.rows(); ++row) {
-      projected(row, 0) = (flat(weights.row(row)) * flat(features)).sum();
-    }
-  }
+  Block<double> features() override { return features_in_double(); }
 
   void add_features_to(Matrix& sums) override { flat(sums) += flat(features_in_double()); }
 

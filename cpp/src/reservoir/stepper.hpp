@@ -36,8 +36,8 @@ class Stepper {
   virtual void write(Signal signal, const PerLane<double*>& rows) const = 0;
   virtual void write(Signal signal, const PerLane<float*>& rows) const = 0;
 
-  /// projected = weights * features, in double, with a column for each lane.
-  virtual void project(const Matrix& weights, Matrix& projected) = 0;
+  /// The last step's features in double, with a column for each lane.
+  virtual Eigen::Map<Matrix> features() = 0;
 
   /// sums += features, with a column for each lane.
   virtual void add_features_to(Matrix& sums) = 0;

@@ -19,8 +19,11 @@ class CSR(NamedTuple):
     shape: tuple[int, int]
 
 
+CSR.__module__ = "echogate.initializers"  # where pickles find it
+
+
 def unpickle(class_name: str, record: dict[str, Any]) -> Any:
-    """Rebuild a compiled model with whichever level's module this process uses."""
+    """Rebuild a compiled model with this process's level. Pickles of release 0.1 name this."""
     return getattr(_module, class_name).from_record(record)
 
 

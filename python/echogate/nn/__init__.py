@@ -18,3 +18,6 @@ __all__ = [
     "Linear",
     "TemporalLayer",
 ]
+
+for _name in __all__:  # pickles then name this module, not a private one
+    globals()[_name].__module__ = __name__

@@ -28,6 +28,10 @@ struct ESNOptions : ReservoirOptions {
   /// (Pathak et al. 2018). Each row of its result must depend on that row alone.
   MatrixFunction physical_model;
 
+  /// Whether rows unlike the training data get a more cautious readout. Empty: they do if the
+  /// penalty is automatic.
+  OrAuto<bool> guard;
+
   /// Whether a long series may be cut into lanes, which changes states by rounding only.
   bool time_parallel = true;
 
@@ -44,6 +48,7 @@ struct ESNOptions : ReservoirOptions {
     visit("noise", noise);
     visit("ensemble", ensemble);
     visit("physical_model", physical_model);
+    visit("guard", guard);
     visit("time_parallel", time_parallel);
     visit("n_threads", n_threads);
     visit("random_state", random_state);
@@ -62,6 +67,10 @@ struct TrainingData {
 struct Start {
   Matrix initial_state = {};  ///< Empty for the model's; else one row for all, or one for each.
   Matrix context = {};        ///< A row for each series, for a readout that takes one.
+
+  /// None, or for each series its true first outputs, which a model with feedback hears in place
+  /// of its own. Other models, and `generate`, ignore them.
+  Batch initial_outputs = {};
 };
 
 struct Generation {
@@ -75,8 +84,50 @@ struct Generation {
   Start start = {};
 };
 
+/// What a fit found and did.
+struct FitReport {
+  /// Closed loops from eight places in the training data, under one penalty on sensitivity.
+  struct LoopTrial {
+    double sensitivity_penalty = 0;
+    double sound_share = 0;  ///< Of the loops that stayed near the data and kept moving.
+
+    template <class Visitor>
+    void fields(Visitor& visit) {
+      visit("sensitivity_penalty", sensitivity_penalty);
+      visit("sound_share", sound_share);
+    }
+  };
+
+  Index rows = 0;  ///< That were fitted.
+
+  /// The cross-validated error of one step, in deviations of the targets; if the penalty is
+  /// automatic.
+  std::optional<double> validation_error = {};
+
+  /// The input noise, in deviations, whose effect on the outputs is penalised.
+  double sensitivity_penalty = 0;
+  std::vector<LoopTrial> loop_trials = {};
+  std::optional<bool> closed_loop_held = {};  ///< Empty if no loop was tried.
+
+  template <class Visitor>
+  void fields(Visitor& visit) {
+    visit("rows", rows);
+    visit("validation_error", validation_error);
+    visit("sensitivity_penalty", sensitivity_penalty);
+    visit("loop_trials", loop_trials);
+    visit("closed_loop_held", closed_loop_held);
+  }
+};
+
+/// A linear readout in the caller's units. On rows like the training data, the outputs are
+/// weights * features + intercept.
+struct Coefficients {
+  Matrix weights;  ///< A row for each output, and a column for each member's features in turn.
+  Vector intercept;
+  std::optional<double> penalty;  ///< The first member's. LMS has none.
+};
+
 struct FittedESN;
-struct FittedReadout;
 
 /// A fitted ESN run one step at a time, with a state of its own.
 ///
@@ -87,7 +138,7 @@ class Stream {
   using Row = Eigen::Ref<const Vector, 0, Eigen::InnerStride<>>;
 
   /// Starts from the model's state. `context` is the series' row, for a readout that takes one.
-  explicit Stream(std::shared_ptr<const FittedESN> model, const Matrix& context = {});
+  explicit Stream(const std::shared_ptr<const FittedESN>& model, const Matrix& context = {});
 
   Stream(const Stream& other);
   Stream& operator=(const Stream& other) { return *this = Stream(other); }
@@ -102,6 +153,9 @@ class Stream {
   /// finite throws NumericalError.
   const Vector& step(const Row& input);
 
+  /// That of the last step; see ESN::novelty. Empty before a step, or if the model has no guard.
+  std::optional<double> novelty() const;
+
   /// Updates this stream's RLS or LMS readout with the true target of the last step, and feeds
   /// that back if the model has feedback. A target with NaN is passed over.
   void learn(const Row& target);
@@ -115,31 +169,14 @@ class Stream {
   /// Goes back to the model's state. What it has learned stays.
   void reset();
 
-  /// Copies the last step's signal, of each member in turn.
-  template <class T>
-  void read(Signal signal, T* row) const;
-
   /// The model with what this stream has learned, and with its state.
   FittedESN snapshot() const;
 
-  const FittedESN& model() const { return *model_; }
+  const FittedESN& model() const;
 
  private:
-  struct Member;
-
-  const FittedReadout& readout(Index member) const;
-  void add_output_of(Index member);
-
-  std::shared_ptr<const FittedESN> model_;
-  std::vector<Member> members_;
-  std::vector<FittedReadout> learned_;  ///< Copied from the model at the first `learn`.
-  Matrix context_;
-  Matrix drive_;
-  Matrix head_output_;
-  Vector output_;
-  Vector last_target_;
-  Vector table_row_;
-  bool stepped_ = false;
+  struct State;
+  std::unique_ptr<State> state_;
 };
 
 /// An echo state network: a fixed random reservoir, and a readout trained on its states.
@@ -159,13 +196,23 @@ class ESN : public Persistent<ESN> {
   /// Throws NotFittedError before the first fit.
   const FittedESN& fitted() const;
 
+  const FitReport& report() const;
+  Index state_size() const;
+
+  /// A layer's matrices by name: "W", "W_in", "b" and so on.
+  const std::map<std::string, SparseMatrix>& weights(Index layer = 0, Index member = 0) const;
+
+  /// Empty unless the readout is trained and linear.
+  std::optional<Coefficients> coefficients() const;
+
   /// Learns to predict the next row of X.
   ESN& fit(const SeriesView& X) { return fit(TrainingData{{X}}); }
   ESN& fit(const SeriesView& X, const SeriesView& y) { return fit(TrainingData{{X}, {y}}); }
   ESN& fit(const TrainingData& data);
 
-  /// Learns from more data, under the options, scaling and washout of the first call. If
-  /// `continues`, the one series goes on where training ended; otherwise each starts from zero.
+  /// Learns from more data, under the options of the first call. The first rows are held until the
+  /// data's scale is known. If `continues`, the one series goes on where training ended; otherwise
+  /// each starts from zero.
   ESN& partial_fit(const TrainingData& data, bool continues);
   ESN& partial_fit(const SeriesView& X, const SeriesView& y) {
     return partial_fit(TrainingData{{X}, {y}}, true);
@@ -178,6 +225,13 @@ class ESN : public Persistent<ESN> {
   Matrix predict(const Batch& X, const Start& start = {}) const;
   Matrix predict(const SeriesView& X, const Start& start = {}) const {
     return predict(Batch{X}, start);
+  }
+
+  /// A column with a score for each step: up to about 1, the step is like the training data.
+  /// Throws std::invalid_argument if the model has no guard.
+  Matrix novelty(const Batch& X, const Start& start = {}) const;
+  Matrix novelty(const SeriesView& X, const Start& start = {}) const {
+    return novelty(Batch{X}, start);
   }
 
   /// The states, or all that the readout sees, a row for each step. T is double or float.
@@ -204,10 +258,6 @@ class ESN : public Persistent<ESN> {
   static ESN from_value(const Value& value);
 
  private:
-  /// Calls `run(series, stream)` for `count` series, on the team's threads.
-  void for_each_stream(Index count, Index steps, const Start& start,
-                       const std::function<void(Index, Stream&)>& run) const;
-
   ESNOptions options_;
   std::shared_ptr<const FittedESN> fitted_;
 };

@@ -1,0 +1,138 @@
+#include "model/training_rows.hpp"
+
+namespace echogate { inline namespace ECHOGATE_ABI {
+
+TrainingRows::TrainingRows(const FittedESN& model, const CheckedData& data, Index first_series,
+                           bool continues)
+    : model_(model),
+      data_(data),
+      traits_(traits_of(model.options.readout)),
+      first_series_(first_series),
+      first_step_(continues ? model.steps_seen : 0),
+      start_(continues ? model.open_end.value_or(model.state) : Vector::Zero(model.state_size())),
+      end_(Vector::Zero(model.state_size())),
+      drives_(data.inputs),
+      built_drives_(drives_.size()),
+      disturbed_(drives_.size()) {
+  require(traits_.takes_context || data.context.size() == 0, traits_.kind,
+          " takes no context: use GRNReadout");
+  if (model.options.feedback) check_batch(data.targets, "y, which is fed back,");
+  for (Index series = 0; series < size_of(drives_); ++series) {
+    build_drive(series);
+    for (Index step = 0; step < drives_[series].rows(); ++step)
+      count_ += weight(series, step) > 0 ? 1 : 0;
+  }
+}
+
+/// A series' inputs are its drive, unless more is to be added or some must be replaced. A value
+/// that is missing, or is an outlier of weight zero, gives way to the one before it. The rows that
+/// follow are then not fitted, until the reservoir has got over it.
+void TrainingRows::build_drive(Index series) {
+  constexpr Index recovery = 10;
+  const SeriesView& inputs = data_.inputs[series];
+  const auto is_outlier = [&](const Batch& weights, Index row, double value, Index col) {
+    return !weights.empty() && model_.options.standardize && weights[series](row, 0) == 0 &&
+           std::abs(model_.drive_scaler.apply(value, col)) > 25;
+  };
+  bool as_given = model_.drive_size() == model_.inputs;
+  for (Index row = 0; as_given && !data_.weights.empty() && row < inputs.rows(); ++row) {
+    for (Index col = 0; col < inputs.cols(); ++col)
+      as_given = as_given && !is_outlier(data_.input_weights, row, inputs(row, col), col);
+  }
+  if (as_given) return;
+
+  Matrix& drive = built_drives_[series] = model_.drive_of(inputs);
+  drives_[series] = drive;
+  disturbed_[series].resize(drive.rows() + recovery);
+  for (Index row = 0; row < drive.rows(); ++row) {
+    for (Index col = 0; col < drive.cols(); ++col) {
+      double& value = drive(row, col);
+      const Index output = col - model_.first_feedback_col();
+      bool unusable = false;
+      if (output < 0) {
+        unusable = is_outlier(data_.input_weights, row, value, col);
+      } else if (row == 0) {
+        value = model_.drive_scaler.undo(start_.tail(model_.outputs)[output], col);
+      } else {
+        value = data_.targets[series](row - 1, output);
+        unusable = std::isnan(value) || is_outlier(data_.weights, row - 1, value, col);
+      }
+      if (!unusable) continue;
+      value = row > 0 ? drive(row - 1, col) : model_.drive_scaler.offset[col];
+      std::fill_n(disturbed_[series].begin() + row, recovery, true);
+    }
+  }
+}
+
+double TrainingRows::weight(Index series, Index step) const {
+  if (first_step_ + step < model_.washout) return 0;
+  if (!disturbed_[series].empty() && disturbed_[series][step]) return 0;
+  for (Index col = 0; col < model_.outputs; ++col) {
+    if (std::isnan(data_.targets[series](step, col))) return 0;
+  }
+  return data_.weights.empty() ? 1 : data_.weights[series](step, 0);
+}
+
+TrainingSet TrainingRows::of(Index member) {
+  const Columns columns = model_.columns();
+  const std::uint64_t seed = Random(model_.seed).bits() + member;
+  if (std::exchange(windows_member_, member) != member) {
+    const Index offset = member * model_.member_state_size();
+    std::vector<Piece> pieces;
+    for (Index series = 0; series < size_of(drives_); ++series) {
+      const std::uint64_t noise_key =
+          Random(Random(seed).bits() + first_series_ + series).bits() + first_step_;
+      pieces.push_back({drives_[series], 0, start_.data() + offset,
+                        drives_.size() == 1 ? end_.data() + offset : nullptr, noise_key});
+    }
+    windows_.reset();
+    windows_.emplace(
+        model_.members[member].reservoir, model_.drive_scaler, std::move(pieces),
+        RunOptions{model_.options.noise, model_.options.time_parallel},
+        FeatureWindows::Shape{columns.padded(), Columns::first_feature, traits_.needs_order});
+  }
+  const auto for_each = [this](const std::function<bool(const Samples&)>& visit) {
+    windows_->for_each([&](Matrix& table, const std::vector<FeatureWindows::Span>& spans) {
+      const Samples window = samples(table, spans);
+      return window.entries.empty() || visit(window);
+    });
+  };
+  return {columns, count_, for_each, data_.context, seed};
+}
+
+Samples TrainingRows::samples(Matrix& table, const std::vector<FeatureWindows::Span>& spans) const {
+  Samples window{model_.columns(), table, {}};
+  window.entries.reserve(table.rows());
+  for (const FeatureWindows::Span& span : spans) {
+    for (Index step = span.first_step, row = span.first_row; step < span.first_step + span.count;
+         ++step, ++row) {
+      const double row_weight = weight(span.series, step);
+      if (row_weight == 0) continue;
+      window.entries.push_back(
+          {row, row_weight, first_series_ + span.series, first_step_ + step - model_.washout});
+      window.columns.complete_row(&table(row, 0), traits_.fit_intercept, [&](Index k) {
+        return model_.target_scaler.apply(data_.targets[span.series](step, k), k);
+      });
+    }
+  }
+  return window;
+}
+
+void TrainingRows::move_to_end(FittedESN& model) const {
+  const SeriesView& last = data_.targets.back();
+  const bool single = drives_.size() == 1;
+  model.last_target = last.middle_rows(last.rows() - 1, 1).to_matrix().transpose();
+  model.state = end_;
+  for (Index k = 0; single && k < model.feedback_size(); ++k) {
+    const Index col = model.first_feedback_col() + k;
+    const double value =
+        std::isnan(model.last_target[k]) ? drives_[0](last.rows() - 1, col) : model.last_target[k];
+    model.state.tail(model.outputs)[k] = model.drive_scaler.apply(value, col);
+  }
+  require<NumericalError>(model.state.allFinite(), diverged_message);
+  model.open_end.reset();
+  model.series_seen = first_series_ + size_of(drives_);
+  model.steps_seen = single ? first_step_ + last.rows() : 0;
+}
+
+}}

@@ -1,0 +1,174 @@
+#include <algorithm>
+
+#include "core/parallel.hpp"
+#include "core/product.hpp"
+#include "readout/guard.hpp"
+
+namespace echogate { inline namespace ECHOGATE_ABI {
+
+namespace {
+constexpr Index witnesses_per_rung = 4;
+
+/// The penalties above the readout's: up to four in equal ratios to 1e-4 of the features' energy,
+/// and one under which little is left but the linear model.
+std::vector<double> penalty_ladder(double lowest, double energy) {
+  const double span = 1e-4 * energy / lowest;
+  const int count = static_cast<int>(std::clamp(std::round(std::log10(span) / 2), 0.0, 4.0));
+  std::vector<double> ladder;
+  for (int rung = 1; rung <= count; ++rung)
+    ladder.push_back(lowest * std::pow(span, static_cast<double>(rung) / count));
+  ladder.push_back(std::max(3e-2 * energy, 10 * lowest));
+  return ladder;
+}
+
+/// R^-1 g for random signs g, with the intercept that centres the features.
+LinearModel probes_of(const LeastSquares& problem) {
+  const Index size = problem.columns().features;
+  const Matrix& factor = problem.factor();
+  Random random(0);
+  Matrix solved(size, Guard::probe_count);
+  for (Index row = size - 1; row >= 0; --row) {
+    // The signs of a factor's rows depend on the order of its merges, and the probes must not.
+    const double pivot = factor(1 + row, 1 + row);
+    auto values = solved.middleRows(row, 1);
+    for (double& value : values.row(0)) value = std::copysign(1, pivot) * random.sign();
+    const Index later = size - 1 - row;
+    multiply<double>(values, factor.block(1 + row, 2 + row, 1, later), solved.bottomRows(later),
+                     Update::subtract);
+    values /= pivot;
+  }
+  LinearModel probes{solved.transpose(), Vector::Zero(Guard::probe_count)};
+  for (Index probe = 0; factor(0, 0) != 0 && probe < Guard::probe_count; ++probe) {
+    probes.intercept[probe] =
+        -probes.weights.row(probe).dot(factor.row(0).segment(1, size)) / factor(0, 0);
+  }
+  return probes;
+}
+
+/// For each rung, the few most novel of the rows that it is shown.
+class NoveltyRecords {
+ public:
+  explicit NoveltyRecords(const std::vector<LinearModel>& probes)
+      : weights_(probes.front().weights.cols(), size_of(probes) * Guard::probe_count),
+        intercept_(weights_.cols()),
+        squares_(Matrix::Constant(size_of(probes), witnesses_per_rung, -1)),
+        rows_(Matrix::Zero(squares_.size(), weights_.rows())) {
+    for (Index rung = 0; rung < size_of(probes); ++rung) {
+      weights_.middleCols(rung * Guard::probe_count, Guard::probe_count) =
+          probes[rung].weights.transpose();
+      intercept_.segment(rung * Guard::probe_count, Guard::probe_count) = probes[rung].intercept;
+    }
+  }
+
+  /// Shows them the rows `row_of(0)` to `row_of(count - 1)` of `features`, which rise.
+  template <class RowOf>
+  void show(const ConstMatrixRef<double>& features, Index count, const RowOf& row_of) {
+    if (count == 0) return;
+    Matrix probed(row_of(count - 1) + 1, weights_.cols());
+    parallel_blocks(probed.rows(), 240, static_cast<double>(probed.rows() * weights_.size()) / 4,
+                    [&](Index first, Index rows) {
+                      multiply_and_shift<double>(probed.middleRows(first, rows),
+                                                 features.middleRows(first, rows), weights_,
+                                                 intercept_.data());
+                    });
+    for (Index index = 0; index < count; ++index) {
+      const Index row = row_of(index);
+      for (Index rung = 0; rung < squares_.rows(); ++rung) {
+        const double square =
+            probed.row(row).segment<Guard::probe_count>(rung * Guard::probe_count).squaredNorm();
+        double* const kept = &squares_(rung, 0);
+        double* const least = std::min_element(kept, kept + witnesses_per_rung);
+        if (!(square > *least) || std::count(kept, kept + witnesses_per_rung, square) > 0) continue;
+        *least = square;
+        rows_.row(least - squares_.data()) = features.row(row);
+      }
+    }
+  }
+
+  double largest(Index rung) const {
+    return std::sqrt(std::max(squares_.row(rung).maxCoeff(), 0.0));
+  }
+
+  Matrix rows() const {
+    Matrix found((flat(squares_) >= 0).count(), rows_.cols());
+    for (Index slot = 0, next = 0; slot < rows_.rows(); ++slot) {
+      if (squares_.data()[slot] >= 0) found.row(next++) = rows_.row(slot);
+    }
+    return found;
+  }
+
+ private:
+  Matrix weights_;
+  Vector intercept_;
+  Matrix squares_;  ///< A row for each rung; -1 marks a free place.
+  Matrix rows_;
+};
+
+}  // namespace
+
+Guard Guard::above(const LeastSquares& problem, const std::vector<Index>& plain_inputs) {
+  constexpr double tolerable_error = 0.015;  // deviations of the targets
+  constexpr double input_share = 1e-9;       // of the other features' penalty
+  const Columns columns = problem.columns();
+  const double energy = std::max(problem.energy(), 1e-200);
+  const double lowest = std::max(problem.penalty(), 1e-30 * energy);
+  const std::vector<double> ladder = penalty_ladder(lowest, energy);
+  const Index rungs = size_of(ladder);
+
+  Guard guard{
+      std::vector<LinearModel>(rungs + 1), Vector(rungs + 1), std::vector<LinearModel>(rungs), {}};
+  parallel_for(
+      rungs + 1, static_cast<double>(rungs) * std::pow(columns.padded(), 3) / 3, [&](Index rung) {
+        LeastSquares raised = problem;
+        raised.raise_penalty_to(lowest);
+        if (rung > 0) {
+          Vector penalties = Vector::Constant(columns.features, ladder[rung - 1] - lowest);
+          for (const Index feature : plain_inputs) penalties[feature] *= input_share;
+          raised.add_penalties(penalties);
+          raised.solve(guard.fallbacks[rung - 1] = LinearModel::zero(columns));
+        }
+        guard.probes[rung] = probes_of(raised);
+        guard.errors[rung] =
+            raised.factor()
+                .block(columns.unknowns(), columns.unknowns(), columns.targets, columns.targets)
+                .norm() +
+            1e-100;
+      });
+  const auto targets =
+      problem.factor().block(1, columns.unknowns(), columns.used() - 1, columns.targets);
+  guard.errors /= (targets.norm() + 1e-100) * tolerable_error;
+  return guard;
+}
+
+void Guard::calibrate(const Matrix& known, const TrainingSet* data) {
+  constexpr double margin = 1.5;
+  NoveltyRecords records(probes);
+  records.show(known, known.rows(), [](Index row) { return row; });
+  if (data != nullptr) {
+    data->for_each([&](const Samples& samples) {
+      records.show(samples.columns.features_of(samples.table), size_of(samples.entries),
+                   [&](Index index) { return samples.entries[index].row; });
+      return true;
+    });
+  }
+  for (Index rung = 0; rung < size_of(probes); ++rung) {
+    // Where all rows are alike there is nothing to scale by, and any difference is novel.
+    const double largest = records.largest(rung) > 1e-12 ? margin * records.largest(rung) : 1;
+    probes[rung].weights /= largest;
+    probes[rung].intercept /= largest;
+  }
+  witnesses = records.rows();
+}
+
+bool Guard::has_shape(Columns columns) const {
+  const auto all_have = [](const std::vector<LinearModel>& models, Columns shape) {
+    return std::all_of(models.begin(), models.end(),
+                       [&](const LinearModel& model) { return model.has_shape(shape); });
+  };
+  return !fallbacks.empty() && probes.size() == fallbacks.size() + 1 &&
+         errors.size() == size_of(probes) && errors.allFinite() &&
+         all_have(probes, {columns.features, probe_count}) && all_have(fallbacks, columns) &&
+         (witnesses.rows() == 0 || witnesses.cols() == columns.features) && witnesses.allFinite();
+}
+
+}}
