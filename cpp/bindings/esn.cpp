@@ -1,5 +1,6 @@
 #include "echogate/model/esn.hpp"
 
+#include "model/validation.hpp"
 #include "training_data.hpp"
 
 namespace echogate::bindings {
@@ -68,6 +69,7 @@ void bind_reading(py::class_<ESN>& bound) {
     description["outputs"] = model.outputs;
     description["state_size"] = model.state_size();
     description["washout"] = model.washout;
+    description["seed"] = model.seed;
     description["guarded"] = model.guarded();
     description["hybrid"] = model.physical_size > 0;
     description["dtype"] = to_python(to_value(model.options.dtype));
@@ -76,6 +78,13 @@ void bind_reading(py::class_<ESN>& bound) {
   bound.def("state", [](const ESN& esn) { return to_numpy(esn.fitted().state); });
   bound.def("drive_scaler",
             [](const ESN& esn) { return to_python(to_value(esn.fitted().drive_scaler)); });
+  bound.def("validation_loss", [](const ESN& esn, const py::tuple& data, double share,
+                                  bool closed_loop, Threads n_threads) {
+    const auto work = [&, rows = training_data(data)] {
+      return validation_loss(esn.fitted(), checked(rows, &esn.fitted()), share, closed_loop);
+    };
+    return without_gil(work, n_threads);
+  });
   bound.def("report", [](const ESN& esn) { return to_python(to_value(esn.report())); });
   bound.def("coefficients", [](const ESN& esn) -> py::object {
     std::optional<Coefficients> linear = esn.coefficients();

@@ -44,9 +44,10 @@ def memory_capacity(
     """Measure how much of a white, uniform input a model with these options can recall.
 
     Recall is fitted on the first half of `n_steps` and scored on the second. `max_delay` is by
-    default one and a half times the units. The model itself is not changed.
+    default one and a half times the units. A fitted model lends the settings that it chose, and is
+    not changed.
     """
-    if esn.feedback is not None or esn.physical_model is not None:
+    if not isinstance(esn.feedback, str | None) or esn.physical_model is not None:
         raise ValueError(
             "memory capacity is that of an open reservoir: remove feedback and physical_model"
         )
@@ -60,7 +61,9 @@ def memory_capacity(
     u, past = history[:, 0], history[:, 1:]
     half = n_steps // 2
     # Each delay wants its own penalty; with this much noise-free data, none suits them all.
-    probe = replace(esn, readout=StandardRidge(0.0), washout=max(delays, half // 10))
+    probe = replace(esn).set_params(**(esn.settings_ if esn.__sklearn_is_fitted__() else {}))
+    probe.set_params(readout=StandardRidge(0.0), washout=max(delays, half // 10), feedback=None)
+    probe.set_params(tune=False, guard=False)
     recalled = probe.fit(u[:half], past[:half]).predict(u[half:])
     a, b = (values - values.mean(axis=0) for values in (recalled, past[half:]))
     energies = (a * a).sum(axis=0) * (b * b).sum(axis=0)

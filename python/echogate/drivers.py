@@ -7,7 +7,7 @@ from typing import Any, Literal
 from . import initializers
 from ._parameters import Parameters
 from ._slots import ACTIVATION, SLOT
-from .initializers import Slot, rand_sparse, scaled_rand
+from .initializers import Auto, Slot, rand_sparse, scaled_rand
 
 #: tanh, sigmoid, identity, relu, elu, softsign, half_tanh, scaled_atan or isru; or any callable,
 #: which gets the vector of one step.
@@ -23,7 +23,7 @@ class RNN(Driver):
     """`x <- (1 - leak) x + leak f(a)`, with one leak or one for each unit."""
 
     activation_function: Activation = field(default="tanh", metadata=ACTIVATION)
-    leaky_coefficient: float | Sequence[float] = 1.0
+    leaky_coefficient: float | Sequence[float] | Auto = 1.0
 
 
 @dataclass(repr=False)

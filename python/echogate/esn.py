@@ -7,7 +7,7 @@ import operator
 import threading
 import time
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
@@ -19,9 +19,11 @@ from ._esn_arguments import context_rows, known_inputs, start_of, training_data
 from ._parameters import Record, fingerprint, to_record
 from ._reservoir_model import ReservoirModel
 from ._series import Batch, as_batch
-from ._slots import PHYSICAL_MODEL, SLOT, encode_physical_model, from_csr
+from ._settings import chosen_parameters
+from ._slots import FEEDBACK, PHYSICAL_MODEL, SLOT, encode_physical_model, from_csr
+from .drivers import RNN, Driver
 from .features import Delays, ExtendedStates, FeatureStage, Polynomial
-from .initializers import Slot
+from .initializers import Slot, rand_sparse, scaled_rand
 from .readouts import Readout, StandardRidge
 from .stream import Stream
 
@@ -59,6 +61,7 @@ class ESN(ReservoirModel):
         Centre and scale inputs inside the model, so that results do not depend on their units.
     feedback
         Weights through which the layers hear the previous output: the true one while fitting.
+        None for no feedback; "auto" leaves it to tuning.
     noise
         The amplitude of seeded uniform noise on the states while fitting.
     ensemble
@@ -66,6 +69,13 @@ class ESN(ReservoirModel):
     physical_model
         For a hybrid: a function from rows of X to rows of an imperfect prediction, which joins
         the inputs. Each row of its result must depend on that row alone.
+    tune
+        Whether the fit chooses the settings that are "auto" on held-out rows: by default the
+        radius, the scalings of input and bias, the leak and the feedback. "auto": it does if the
+        penalty and all three weight slots are "auto". Otherwise they are fixed values.
+    sensitivity_penalty
+        Penalises the effect that noise of this many deviations on the fed-back values would have,
+        which steadies a loop. "auto": chosen if the penalty is automatic, else 0.
     guard
         Whether steps unlike the training data get a more cautious readout. "auto": they do if the
         penalty is automatic.
@@ -77,16 +87,26 @@ class ESN(ReservoirModel):
         None for every core, and for fresh weights. Results do not depend on `n_threads`.
     """
 
+    reservoir_driver: Driver | Sequence[Driver] = field(default_factory=lambda: RNN("tanh", "auto"))
+    reservoir: Slot = field(default_factory=lambda: rand_sparse("auto"), metadata=SLOT)
+    input_layer: Slot = field(default_factory=lambda: scaled_rand("auto"), metadata=SLOT)
+    bias: Slot = field(default_factory=lambda: scaled_rand("auto"), metadata=SLOT)
     readout: Readout = field(default_factory=StandardRidge)
     washout: int | Literal["auto"] = "auto"
-    feedback: Slot | None = field(default=None, metadata=SLOT)
+    feedback: Slot | None = field(default="auto", metadata=FEEDBACK)
     noise: float = 0.0
     ensemble: int = 1
     physical_model: Callable[[Array], Any] | None = field(default=None, metadata=PHYSICAL_MODEL)
+    tune: bool | Literal["auto"] = "auto"
+    sensitivity_penalty: float | Literal["auto"] = "auto"
     guard: bool | Literal["auto"] = "auto"
     time_parallel: bool = True
 
-    _in_release_0_1: ClassVar[Record] = {"guard": False}
+    _in_release_0_1: ClassVar[Record] = {
+        "guard": False,
+        "tune": False,
+        "sensitivity_penalty": "auto",
+    }
 
     def fit(self, X: Any, y: Any = None, *, sample_weight: Any = None, context: Any = None) -> Self:
         """Learn `y` from `X`, or without `y` the next row of `X`. Each series starts from zero.
@@ -117,9 +137,12 @@ class ESN(ReservoirModel):
     def with_penalty(self, reg: float) -> Self:
         """A copy whose ridge readout is solved again for another penalty, without the data."""
         native = self._fitted().with_penalty(reg, self.n_threads)
-        other = copy.copy(self).set_params(readout__reg=reg)
-        readout = {**self._fitted_options["readout"], "reg": to_record(reg)}
-        return other._adopt(native, {**self._fitted_options, "readout": readout})
+        weights = self._chosen_weights()
+        other = copy.copy(self).set_params(**weights, readout__reg=reg, sensitivity_penalty="auto")
+        options = other._options()
+        changed = {key.partition("__")[0] for key in (*weights, "sensitivity_penalty")}
+        kept = self._fitted_options | {name: options[name] for name in changed}
+        return other._adopt(native, kept | {"readout": kept["readout"] | {"reg": to_record(reg)}})
 
     def predict(
         self, X: Any, *, initial_state: Any = None, context: Any = None, initial_outputs: Any = None
@@ -240,11 +263,22 @@ class ESN(ReservoirModel):
         return self._coefficients()[2]
 
     @property
+    def settings_(self) -> dict[str, Any]:
+        """All that the fit chose: `set_params(**settings_)` and a refit give the same model."""
+        chosen = self._chosen_weights()
+        if self._fitted_options["sensitivity_penalty"] == "auto":
+            chosen["sensitivity_penalty"] = self._native.report()["sensitivity_penalty"]
+        if not isinstance(self.random_state, int | np.integer):
+            chosen["random_state"] = self._native.describe()["seed"]
+        return chosen
+
+    @property
     def report_(self) -> dict[str, Any]:
         """What the fit found and did; see the manual's page on the guard."""
         native = self._fitted()
+        report = {name: item for name, item in native.report().items() if name != "settings"}
         guarded, seconds = native.describe()["guarded"], vars(self).get("_seconds")
-        return {**native.report(), "guarded": guarded, "seconds": seconds}
+        return {**report, "guarded": guarded, "seconds": seconds}
 
     @property
     def state_(self) -> Array:
@@ -270,6 +304,10 @@ class ESN(ReservoirModel):
 
     def _input_names(self) -> list[str]:
         return list(self._fitted().describe()["input_names"])
+
+    def _chosen_weights(self) -> Record:
+        settings = self._fitted().report()["settings"]
+        return chosen_parameters(self, self._fitted_options, settings)
 
     def _coefficients(self) -> tuple[Array, Array, float | None]:
         native: _core.ESN = self._fitted()

@@ -9,6 +9,9 @@ from ._parameters import Parameters
 
 Distribution = Literal["normal", "uniform", "sign"]
 
+#: In a slot of an `ESN`, a radius or a scaling may be left to the fit.
+Auto = Literal["auto"]
+
 
 class Initializer(Parameters):
     """Base of the built-in initializers, which draw their weights in C++."""
@@ -22,7 +25,7 @@ Slot = Initializer | Callable[..., Any] | Sequence[Any] | Any
 class rand_sparse(Initializer):
     """Random links scaled to a spectral radius. `density=None` gives 10 links a unit."""
 
-    radius: float = 0.9
+    radius: float | Auto = 0.9
     density: float | None = None
     distribution: Distribution = "normal"
 
@@ -31,14 +34,14 @@ class rand_sparse(Initializer):
 class orthogonal(Initializer):
     """A dense, uniformly drawn orthogonal matrix, times `radius`."""
 
-    radius: float = 0.9
+    radius: float | Auto = 0.9
 
 
 @dataclass(repr=False)
 class small_world(Initializer):
     """A ring of links to the nearest `neighbors`, with a share `rewiring` moved at random."""
 
-    radius: float = 0.9
+    radius: float | Auto = 0.9
     neighbors: int = 6
     rewiring: float = 0.1
     distribution: Distribution = "normal"
@@ -48,7 +51,7 @@ class small_world(Initializer):
 class block_diagonal(Initializer):
     """Unconnected, full blocks, each scaled to the radius."""
 
-    radius: float = 0.9
+    radius: float | Auto = 0.9
     block_size: int = 10
     distribution: Distribution = "normal"
 
@@ -81,7 +84,7 @@ class delay_line(Initializer):
 class scaled_rand(Initializer):
     """Entries uniform in [-scaling, scaling], with one scale or one for each input."""
 
-    scaling: float | Sequence[float] = 0.1
+    scaling: float | Sequence[float] | Auto = 0.1
     density: float = 1.0
     distribution: Distribution = "uniform"
 
@@ -90,7 +93,7 @@ class scaled_rand(Initializer):
 class weighted_init(Initializer):
     """Wires each unit to one input, in blocks as equal as the sizes allow."""
 
-    scaling: float | Sequence[float] = 0.1
+    scaling: float | Sequence[float] | Auto = 0.1
     distribution: Distribution = "uniform"
 
 

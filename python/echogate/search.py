@@ -6,6 +6,7 @@ import copy
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import KW_ONLY, dataclass
+from numbers import Integral
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -13,13 +14,14 @@ import numpy as np
 from . import plots
 from ._extras import import_extra
 from ._model import not_fitted
-from ._parameters import KINDS, Parameters
+from ._parameters import KINDS, SEED, Parameters
 from ._progress import progress_bar
 from ._series import as_batch
-from ._validation import Outcome, Validation, scale_penalty
+from ._validation import Outcome, Validation
 from .errors import NumericalError
 from .esn import ESN
 from .features import SquaredStates
+from .readouts import GRNReadout, StandardRidge
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -28,16 +30,18 @@ if TYPE_CHECKING:
 Range = tuple[Any, ...] | list[Any]
 
 _DEFAULT_SPACE: dict[str, Range] = {
-    "reservoir__radius": (0.05, 1.3),
-    "input_layer__scaling": (0.01, 1.5, "log"),
-    "bias__scaling": (0.1, 2.0, "log"),
-    "reservoir_driver__leaky_coefficient": [1.0, 0.8, 0.5, 0.2],
+    "reservoir__radius": (0.01, 1.3),
+    "input_layer__scaling": (0.003, 2.0, "log"),
+    "bias__scaling": (0.03, 4.0, "log"),
+    "reservoir_driver__leaky_coefficient": (0.05, 1.0),
 }
 
+#: Added where the model hears its own outputs.
+_FEEDBACK_RANGE = (1e-3, 1.0, "log")
+_SENSITIVITY_RANGE = (1e-12, 0.3, "log")
 
-#: Where a search of the default space begins, in its order; the choices are by position, and the
-#: last is squared features. They suit mild nonlinearity, long memory and short memory.
-_OPENING_TRIALS = [(0.8, 0.12, 0.6, 0, 1), (0.9, 0.02, 0.5, 0, 0), (0.2, 0.1, 1.0, 0, 0)]
+#: Tried early, in the default space's order: mild nonlinearity, long memory and short memory.
+_OPENINGS = [(0.8, 0.12, 0.6, 1.0), (0.9, 0.02, 0.5, 1.0), (0.2, 0.1, 1.0, 1.0)]
 
 
 @dataclass(repr=False, eq=False)
@@ -45,8 +49,8 @@ class ESNSearch(Parameters):
     """Tries `n_trials` settings of an ESN, then refits the best on all the data.
 
     Each is fitted on the earlier rows of every series and scored on the last
-    `validation_fraction`. The first trial is the estimator as given. The ridge penalty is not
-    searched: each trial gets every penalty from one factorisation.
+    `validation_fraction`. The first trial is the estimator as given. Whatever a trial leaves
+    "auto", such as the ridge penalty, its own fit chooses.
 
     Parameters
     ----------
@@ -55,7 +59,7 @@ class ESNSearch(Parameters):
     space
         Nested parameter names with a range `(low, high)` or `(low, high, "log")`, or a list of
         choices. The default has the radius, the input and bias scales, the leak and squared
-        features, as far as the estimator has them.
+        features, as far as the estimator has them, and begins at the first trial's settings.
     batch_size
         How many trials are proposed at once, for `fit`'s `map_trials` to run side by side.
     progress
@@ -64,8 +68,8 @@ class ESNSearch(Parameters):
     Attributes
     ----------
     best_estimator_, best_params_, best_loss_
-        The loss is the mean absolute error in deviations of the target or, in closed loop, minus
-        the valid steps, averaged over starts and over thresholds from 0.4 down.
+        `set_params(**best_params_)` and a fit give the best estimator again. The loss is the mean
+        absolute error in deviations of the target or, in closed loop, minus the valid steps.
     trials_
         Each trial's parameters and "loss", in order.
     """
@@ -73,7 +77,7 @@ class ESNSearch(Parameters):
     estimator: ESN
     n_trials: int = 30
     closed_loop: bool = False
-    random_state: int | None = None
+    random_state: int | np.random.Generator | np.random.RandomState | None = None
     _: KW_ONLY
     space: Mapping[str, Range] | None = None
     validation_fraction: float = 0.25
@@ -89,21 +93,13 @@ class ESNSearch(Parameters):
                 "n_trials and batch_size must be at least 1 and validation_fraction in (0, 1), "
                 f"got {self.n_trials}, {self.batch_size} and {self.validation_fraction}"
             )
-        base = self._base_estimator()
-        validation = self._validation(base, X, y)
-        results = self._run_trials(validation, self._space(), map_trials or map)
-        diverged = 0 if self.closed_loop else np.inf
-        for params, best in sorted(results, key=lambda result: result[1].loss):
-            if best.loss == diverged:
-                continue
-            refit = scale_penalty(
-                copy.copy(base).set_params(**params).fit(X, y), best.penalty_factor
-            )
-            if not self.closed_loop or validation.valid_steps(refit) > 0:
-                break
-        else:
-            raise NumericalError(f"all {len(results)} trials diverged: try another space")
-        self.best_estimator_, self.best_params_, self.best_loss_ = refit, params, best.loss
+        random = np.random.default_rng(SEED["encode"](self.random_state))
+        base = self._base_estimator(random)
+        results = self._run_trials(self._validation(base, X, y), map_trials or map, random)
+        best, params, loss = self._refit_best(base, results, X, y)
+        if base.random_state is not self.estimator.random_state:
+            params["random_state"] = base.random_state
+        self.best_estimator_, self.best_params_, self.best_loss_ = best, params, loss
         self.trials_ = [{**tried, "loss": outcome.loss} for tried, outcome in results]
         return self
 
@@ -121,14 +117,14 @@ class ESNSearch(Parameters):
         if not hasattr(self, "trials_"):
             raise not_fitted("ESNSearch")
 
-    def _base_estimator(self) -> ESN:
+    def _base_estimator(self, random: np.random.Generator) -> ESN:
         """An unfitted copy with a seed, so that the refit has the weights that were tried."""
         if not isinstance(self.estimator, ESN):
             raise TypeError(f"ESNSearch tunes an ESN, got {type(self.estimator).__name__}")
         params = self.estimator.get_params(deep=False)
         if not isinstance(params["random_state"], int | np.integer):
-            source = np.random.default_rng(params["random_state"] or self.random_state)
-            params["random_state"] = int(source.integers(2**31))
+            own = SEED["encode"](params["random_state"])
+            params["random_state"] = int(random.integers(2**31)) if own is None else own
         return type(self.estimator)(**params)
 
     def _validation(self, base: ESN, X: Any, y: Any) -> Validation:
@@ -146,13 +142,38 @@ class ESNSearch(Parameters):
             )
         return Validation(base, inputs, targets, self.validation_fraction, self.closed_loop)
 
-    def _space(self) -> dict[str, Range]:
-        if self.space is not None:
-            return dict(self.space)
-        estimator = self.estimator
-        if np.all(np.equal(estimator.res_size, 0)):
-            raise ValueError("a model without a reservoir has no default space: pass space=")
+    def _refit_best(
+        self, base: ESN, results: list[tuple[dict[str, Any], Outcome]], X: Any, y: Any
+    ) -> tuple[ESN, dict[str, Any], float]:
+        """The best trial that also fits all the data, and whose closed loop then holds."""
+        ranked = sorted(results, key=lambda result: result[1].loss)
+        fallback, failure = None, ranked[0][1].failure
+        for tried, outcome in ranked:
+            if outcome.failure:
+                continue
+            params = tried | outcome.settings
+            try:
+                refit = copy.copy(base).set_params(**params).fit(X, y)
+            except NumericalError as error:
+                failure = str(error)
+                continue
+            if not self.closed_loop or refit.report_["closed_loop_held"] is not False:
+                return refit, params, outcome.loss
+            fallback = fallback or (refit, params, outcome.loss)
+        if fallback is None:
+            raise NumericalError(f"all {len(results)} trials diverged; the best because {failure}")
+        return fallback
+
+    def _default_space(self, settings: dict[str, Any]) -> dict[str, Range]:
+        """`settings` are those that the first trial chose."""
+        estimator = copy.copy(self.estimator).set_params(**settings)
         space = {name: span for name, span in _DEFAULT_SPACE.items() if _can_set(estimator, name)}
+        if has_feedback := _can_set(estimator, "feedback__scaling"):
+            space["feedback__scaling"] = _FEEDBACK_RANGE
+        if (self.closed_loop or has_feedback) and isinstance(
+            estimator.readout, StandardRidge | GRNReadout
+        ):
+            space["sensitivity_penalty"] = _SENSITIVITY_RANGE
         given = estimator.states_type
         stages = list(given) if isinstance(given, list | tuple) else [given]
         if SquaredStates() not in stages:
@@ -162,27 +183,46 @@ class ESNSearch(Parameters):
     def _run_trials(
         self,
         validation: Validation,
-        space: dict[str, Range],
         map_trials: Callable[..., Iterable[Outcome]],
+        random: np.random.Generator,
     ) -> list[tuple[dict[str, Any], Outcome]]:
+        if self.space is None and np.all(np.equal(self.estimator.res_size, 0)):
+            raise ValueError("a model without a reservoir has no default space: pass space=")
         optuna = import_extra("optuna", "search")
         results: list[tuple[dict[str, Any], Outcome]] = [({}, validation({}))]
+        first = results[0][1].settings
+        space = self._default_space(first) if self.space is None else dict(self.space)
+        fixed = (
+            {"feedback": first["feedback"]} if self.space is None and first.get("feedback") else {}
+        )
         with _quiet(optuna), progress_bar(self.progress, self.n_trials, "trial") as report:
-            sampler = optuna.samplers.TPESampler(n_startup_trials=7, seed=self.random_state)
+            sampler = optuna.samplers.TPESampler(n_startup_trials=7, seed=random.integers(2**32))
             study = optuna.create_study(sampler=sampler)
-            for values in _OPENING_TRIALS if self.space is None else ():
-                study.enqueue_trial(
-                    dict(zip([*_DEFAULT_SPACE, "states_type"], values, strict=True))
-                )
+            for opening in _openings(first, space) if self.space is None else ():
+                study.enqueue_trial(opening)
             while (left := self.n_trials - len(results)) > 0:
                 trials = [study.ask() for _ in range(min(self.batch_size, left))]
-                candidates = [_suggest(trial, space) for trial in trials]
+                candidates = [fixed | _suggest(trial, space) for trial in trials]
                 outcomes = map_trials(validation, candidates)
                 for trial, params, outcome in zip(trials, candidates, outcomes, strict=True):
                     study.tell(trial, outcome.loss)
                     results.append((params, outcome))
                 report(len(results), min(outcome.loss for _, outcome in results))
         return results
+
+
+def _openings(first: dict[str, Any], space: dict[str, Range]) -> list[dict[str, Any]]:
+    """The first trial's settings with squared features, then the usual starts. Choices go by place."""
+    own = {
+        name: float(np.clip(first[name], *span[:2]))
+        for name, span in space.items()
+        if isinstance(first.get(name), float)
+    }
+    if first.get("feedback"):
+        own["feedback__scaling"] = float(np.clip(first["feedback"].scaling, *_FEEDBACK_RANGE[:2]))
+    usual = [own | dict(zip(_DEFAULT_SPACE, values, strict=True)) for values in _OPENINGS]
+    squared = [opening | {"states_type": 1} for opening in (own, usual[0])]
+    return [*squared, *(opening | {"states_type": 0} for opening in usual[1:])]
 
 
 def _can_set(estimator: ESN, name: str) -> bool:
@@ -206,9 +246,11 @@ def _suggest(trial: Any, space: dict[str, Range]) -> dict[str, Any]:
         if isinstance(span, list):
             params[name] = span[trial.suggest_categorical(name, range(len(span)))]
         elif len(span) == 2 or span[2:] == ("log",):
-            whole = isinstance(span[0], int) and isinstance(span[1], int) and not _is_real(name)
+            whole = all(isinstance(bound, Integral) for bound in span[:2]) and not _is_real(name)
             suggest = trial.suggest_int if whole else trial.suggest_float
-            params[name] = suggest(name, span[0], span[1], log=len(span) == 3)
+            params[name] = suggest(
+                name, *map(int if whole else float, span[:2]), log=len(span) == 3
+            )
         else:
             raise ValueError(
                 f'{name}: expected (low, high), (low, high, "log") or a list, got {span}'

@@ -10,7 +10,7 @@ ESN::ESN(Index res_size, ESNOptions options) : options_(std::move(options)) {
 }
 
 ESN::ESN(FittedESN fitted)
-    : options_(fitted.options), fitted_(std::make_shared<const FittedESN>(std::move(fitted))) {}
+    : options_(fitted.requested), fitted_(std::make_shared<const FittedESN>(std::move(fitted))) {}
 
 const FittedESN& ESN::fitted() const {
   require<NotFittedError>(fitted_ != nullptr, "this ESN is not fitted yet: call fit first");
@@ -26,11 +26,18 @@ ESN& ESN::fit(const TrainingData& data) {
 ESN& ESN::partial_fit(const TrainingData& data, bool continues) {
   const Team team(options_.n_threads);
   fitted_ = std::make_shared<const FittedESN>(
-      fit_further(fitted_ ? fitted_->options : options_, fitted_.get(), data, continues));
+      fit_further(fitted_ ? fitted_->requested : options_, fitted_.get(), data, continues));
   return *this;
 }
 
 const FitReport& ESN::report() const { return fitted().report; }
+
+ESNOptions ESN::chosen_options() const {
+  ESNOptions chosen = fitted().options;
+  chosen.sensitivity_penalty = report().sensitivity_penalty;
+  chosen.random_state = fitted().seed;
+  return chosen;
+}
 
 Index ESN::state_size() const { return fitted().state_size(); }
 
@@ -77,7 +84,8 @@ Stream ESN::stream(const Matrix& context) const {
 void ESN::set_physical_model(const MatrixFunction& physical_model) {
   require(fitted().physical_size > 0, "this model was fitted without a physical_model");
   FittedESN model = fitted();
-  options_.physical_model = model.options.physical_model = physical_model;
+  options_.physical_model = model.requested.physical_model = model.options.physical_model =
+      physical_model;
   fitted_ = std::make_shared<const FittedESN>(std::move(model));
 }
 

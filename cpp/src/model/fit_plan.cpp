@@ -25,7 +25,8 @@ void pass_over(FittedESN& model, TrainingRows& rows,
 /// Whether solving is more than the textbook ridge.
 bool needs_trials(const FittedESN& model) {
   const std::optional<StandardRidge> ridge = ridge_of(model.options.readout);
-  return ridge && (!ridge->reg || wants_guard(model.options));
+  return ridge &&
+         (!ridge->reg || wants_guard(model.options) || model.report.sensitivity_penalty > 0);
 }
 
 /// Solves on a sample of `rows`, which are too many to go over for each trial.
@@ -38,8 +39,9 @@ void train_heads(FittedESN& model, const GRNReadout& options, const CheckedData&
                  TrainingRows& rows) {
   for (Index index = 0; index < size_of(model.members); ++index)
     train_head(options, model.members[index].readout, rows.of(index));
-  if (!model.report.closed_loop_held) return;
-  if (const auto trial = LoopTrial::on(model, sample)) {
+  const std::optional<LoopWiring> wiring = next_row_wiring(model, sample);
+  if (!model.report.closed_loop_held || !wiring) return;
+  if (const auto trial = LoopTrial::on(model, *wiring, sample)) {
     const double share = trial->sound_share(model);
     model.report.loop_trials.push_back({model.report.sensitivity_penalty, share});
     model.report.closed_loop_held = share == 1;
@@ -94,8 +96,11 @@ FittedESN fit_model(const ESNOptions& options, const TrainingData& data) {
 void solve_again(FittedESN& model, const StandardRidge& ridge) {
   traits_of(ridge);
   require(!model.members.front().readout.summaries.empty(), "there is no row to fit");
+  // The settings stay, as given ones.
   model.options.readout = ridge;
-  model.report = {model.report.rows};
+  model.options.sensitivity_penalty.reset();
+  model.requested = model.options;
+  model.report = {model.report.rows, model.report.settings};
   RidgeProblems(model).solve(0, nullptr);
 }
 

@@ -14,6 +14,16 @@ DataSummary screened_summary(const ESNOptions& options, const CheckedData& data)
 FittedESN prepare(const ESNOptions& options, const DataSummary& summary, const CheckedData& sample,
                   Index seed);
 
+/// A model with its scaling, which is yet to get its members. `options` have their settings.
+FittedESN blank_model(const ESNOptions& options, const DataSummary& summary, const Schema& schema,
+                      Index seed);
+
+/// Draws one member's weights.
+Reservoir::Weights draw_member(const FittedESN& model, Random random);
+
+/// Gives a blank model its next member, at rest.
+void add_member(FittedESN& model, Reservoir::Weights weights);
+
 /// The scaling of a model's drive that suits this data.
 Scaler drive_scaler_for(const FittedESN& model, const DataSummary& summary);
 

@@ -1,5 +1,7 @@
 #include "model/fitted_esn.hpp"
 
+#include "model/settings.hpp"
+
 namespace echogate { inline namespace ECHOGATE_ABI {
 
 template Value to_value(const ESNOptions&);
@@ -50,7 +52,7 @@ struct SavedESN {
 /// What the options that a file lacks stand for.
 ESNOptions options_of_version_1() {
   ESNOptions options;
-  options.guard = false;
+  options.guard = options.tune = false;
   return options;
 }
 
@@ -106,7 +108,7 @@ Matrix FittedESN::drive_of(const SeriesView& series) const {
 }
 
 Value FittedESN::to_value() const {
-  ESNOptions portable = options;
+  ESNOptions portable = requested;
   portable.physical_model = {};
   SavedESN saved{const_cast<FittedESN&>(*this), echogate::to_value(portable), {}};
   for (const Member& member : members) {
@@ -119,8 +121,9 @@ FittedESN FittedESN::from_value(const Value& value) {
   FittedESN model{};
   SavedESN saved{model, {}, {}};
   read_fields(value, saved);
-  model.options = options_of_version_1();
-  read_fields(saved.options, model.options);
+  model.requested = options_of_version_1();
+  read_fields(saved.options, model.requested);
+  model.options = with_settings(model.requested, model.report.settings);
   traits_of(model.options.readout);
   require(model.inputs > 0 && model.outputs > 0 && is_count(model.inputs) &&
               is_count(model.outputs) && is_count(model.physical_size) && is_count(model.washout) &&

@@ -39,7 +39,7 @@ struct FittedESN {
     FittedReadout readout;
   };
 
-  ESNOptions options;
+  ESNOptions options;  ///< With the settings filled in.
   Schema schema = {};
   Index inputs = 0;
   Index outputs = 0;
@@ -61,6 +61,7 @@ struct FittedESN {
   std::optional<DataSummary> data = {};  ///< Of all that it has seen. Files of version 1 lack it.
   std::optional<HeldRows> held = {};
   FitReport report = {};
+  ESNOptions requested = {};  ///< As the caller gave them.
 
   bool trained() const { return members.front().readout.trained(); }
   bool guarded() const { return members.front().readout.guard.has_value(); }

@@ -17,6 +17,20 @@ double movement_of(const SeriesView& rows, const Vector& scale) {
          std::sqrt(static_cast<double>(scale.size()));
 }
 
+/// About 25 of the data's cycles, judged by how much it changes in a step, within bounds.
+Index steps_to_judge(const FittedESN& model, const CheckedData& data) {
+  double squares = 0;
+  double count = 0;
+  for_each_value(data.targets, data.weights, [&](double value, Index series, Index row, Index k) {
+    const double change = (value - data.targets[series](std::max<Index>(row - 1, 0), k)) /
+                          model.target_scaler.scale[k];
+    squares += std::isnan(change) ? 0 : change * change;
+    ++count;
+  });
+  const double cycle = 2 * EIGEN_PI / std::sqrt(1e-12 + (squares / std::max(count, 1.0)));
+  return static_cast<Index>(std::clamp(25 * cycle, 1000.0, 4000.0));
+}
+
 }  // namespace
 
 std::optional<LoopWiring> next_row_wiring(const FittedESN& model, const CheckedData& data) {
@@ -48,25 +62,25 @@ std::vector<Place> spread_places(const Batch& batch, Index count, Index length) 
   return places;
 }
 
-std::optional<LoopTrial> LoopTrial::on(const FittedESN& model, const CheckedData& data) {
+std::optional<LoopTrial> LoopTrial::on(const FittedESN& model, const LoopWiring& wiring,
+                                       const CheckedData& data, Index starts) {
   const Index longest = longest_of(data.inputs);
-  const std::optional<LoopWiring> wiring = next_row_wiring(model, data);
-  if (longest < 30 || !wiring) return {};
+  if (longest < 30) return {};
   LoopTrial trial;
-  trial.wiring_ = *wiring;
+  trial.wiring_ = wiring;
   const Index prime = std::min<Index>(100, longest / 3);
   // Known inputs last only as long as the data does.
-  const Index steps =
-      std::min<Index>(1000, wiring->known.empty() ? 2 * total_rows(data.inputs) : longest / 2);
+  const Index steps = std::min(steps_to_judge(model, data),
+                               wiring.known.empty() ? 2 * total_rows(data.inputs) : longest / 2);
   const std::vector<Place> places =
-      spread_places(data.inputs, 8, prime + (wiring->known.empty() ? 1 : steps));
+      spread_places(data.inputs, starts, prime + (wiring.known.empty() ? 1 : steps));
   trial.known_.reserve(places.size());
   for (const auto [series, row] : places) {
     const SeriesView& inputs = data.inputs[series];
     const Index start = row + prime;
     const Matrix& known = trial.known_.emplace_back(Matrix::NullaryExpr(
-        steps, size_of(wiring->known),
-        [&](Index step, Index col) { return inputs(start + step, wiring->known[col]); }));
+        steps, size_of(wiring.known),
+        [&](Index step, Index col) { return inputs(start + step, wiring.known[col]); }));
     Loop& loop =
         trial.loops_.emplace_back(Loop{inputs.middle_rows(row, prime), prime - 1, steps, known});
     if (data.context.size() > 0) loop.context = &data.context(series, 0);
@@ -108,8 +122,9 @@ std::vector<LeastSquares> sensitivity_of(const FittedESN& model, const LoopWirin
   const Index steps = divide_up(std::max<Index>(4 * columns.features, 512), lanes);
   // Rows are spread over the data, or rare states would go unguarded.
   const Index stride = std::clamp<Index>(total_rows(data.inputs) / (steps * lanes), 1, 4);
-  const std::vector<Place> places = spread_places(
-      data.inputs, lanes, std::min(warm_up + (steps * stride), longest_of(data.inputs) / 2));
+  const std::vector<Place> places =
+      spread_places(data.inputs, lanes,
+                    std::min(warm_up + (steps * stride), divide_up(longest_of(data.inputs), 2)));
   const Scaler units = Scaler::standardizing(model.data.value().targets);
 
   RunningESN clean(model, lanes);

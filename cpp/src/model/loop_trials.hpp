@@ -19,14 +19,13 @@ std::vector<Place> spread_places(const Batch& batch, Index count, Index length);
 /// Closed loops from places all over the data, to see whether a model holds.
 class LoopTrial {
  public:
-  /// Empty if the data is too short for it, or has nothing to feed back.
-  static std::optional<LoopTrial> on(const FittedESN& model, const CheckedData& data);
+  /// Empty if the data is too short for it.
+  static std::optional<LoopTrial> on(const FittedESN& model, const LoopWiring& wiring,
+                                     const CheckedData& data, Index starts = 16);
 
   /// The share of the loops that are sound: they stay near the data, and do not come to rest where
   /// the data keeps moving.
   double sound_share(const FittedESN& model) const;
-
-  const LoopWiring& wiring() const { return wiring_; }
 
  private:
   LoopWiring wiring_;

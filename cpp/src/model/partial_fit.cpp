@@ -1,4 +1,5 @@
 #include "model/fit_plan.hpp"
+#include "model/settings.hpp"
 
 // Learning as data arrives. The first rows may be few or idle, and so give a poor scaling. They are
 // therefore held for a while, and the fit begins again from them when the scale proves wrong.
@@ -8,7 +9,7 @@ namespace echogate { inline namespace ECHOGATE_ABI {
 namespace {
 
 /// Until this many rows have come, the fit begins again each time that they double.
-constexpr Index settled_rows = 100;
+Index settled_rows(const ESNOptions& options) { return tunes(options) ? 1000 : 100; }
 
 /// How far the data's scale may move from the one in use before the fit begins again; and, where
 /// it no longer can, before the data is refused.
@@ -45,7 +46,8 @@ FittedESN begin_again(const FittedESN& before, HeldRows held, bool open_ended) {
   DataSummary summary = DataSummary::of(before.options, all);
   summary.input_extremes.accept();  // they were screened as they came
   summary.target_extremes.accept();
-  FittedESN model = prepare(before.options, summary, sample_of(all, 0, summary.rows), before.seed);
+  FittedESN model =
+      prepare(before.requested, summary, sample_of(all, 0, summary.rows), before.seed);
   std::array<CheckedData, 2> parts;
   for (Index series = 0; series < summary.series; ++series) {
     all.copy_stretch_to(parts[open_ended && series + 1 == summary.series ? 1 : 0], series, 0,
@@ -154,8 +156,8 @@ FittedESN fit_further(const ESNOptions& options, const FittedESN* before, const 
   const bool is_full = is_too_much_to_hold(summary.rows, model.inputs + model.outputs);
   if (model.held && !only_a_start) {
     const Index at_start = model.held->rows_at_start;
-    const bool unsettled = at_start >= 0 && at_start < settled_rows &&
-                           summary.rows >= std::min(settled_rows, 2 * at_start);
+    const bool unsettled = at_start >= 0 && at_start < settled_rows(options) &&
+                           summary.rows >= std::min(settled_rows(options), 2 * at_start);
     const bool restarts =
         before != nullptr && (unsettled || is_outgrown(model.drive_scaler, wanted));
     if (restarts || !is_full) hold(*model.held, clean, goes_on);

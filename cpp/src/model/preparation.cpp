@@ -1,5 +1,8 @@
 #include "core/rare_events.hpp"
 #include "model/fit_plan.hpp"
+#include "model/selection.hpp"
+#include "model/settings.hpp"
+#include "reservoir/initializers/sampling.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI {
 
@@ -12,7 +15,10 @@ void check_options(const ESNOptions& options) {
   require(options.ensemble >= 1, "ensemble must be at least 1, got ", options.ensemble);
   require(options.guard != true || ridge_of(options.readout),
           "guard=True needs a StandardRidge or a GRNReadout");
-  refuse_unused_options(options, ESNOptions{});
+  require_not_negative("sensitivity_penalty", options.sensitivity_penalty.value_or(0));
+  require(options.sensitivity_penalty.value_or(0) == 0 || ridge_of(options.readout),
+          "sensitivity_penalty needs a StandardRidge or a GRNReadout");
+  refuse_unused_options(options, ReservoirOptions{});
   require(options.has_units() || options.noise == 0, "noise needs a reservoir, but res_size is 0");
   require(options.has_units() || options.ensemble == 1,
           "ensemble needs a reservoir, but res_size is 0");
@@ -43,8 +49,9 @@ Scaler target_scaler_for(Moments moments, bool centre) {
 
 /// How strongly the reservoir hears each input. A few events are too few to learn how they change
 /// its response to the other inputs, so they reach the readout mostly through `ExtendedStates`.
-Vector input_gains(const DataSummary& summary, Index inputs, Index features) {
-  Vector gains = Vector::Ones(inputs);
+Several<double> input_gains(const DataSummary& summary, Index inputs, Index features) {
+  Several<double> gains;
+  gains.assign(inputs, 1.0);
   bool any_ordinary = false;
   for (Index col = 0; col < summary.inputs.mean.size(); ++col) {
     if (const auto events = rare_event_count(summary.inputs, summary.input_extremes, col)) {
@@ -53,18 +60,16 @@ Vector input_gains(const DataSummary& summary, Index inputs, Index features) {
       any_ordinary = any_ordinary || !summary.inputs.is_constant(col);
     }
   }
-  return any_ordinary ? gains : Vector::Ones(inputs);
+  return any_ordinary ? gains : 1.0;
 }
 
 /// Multiplies the columns of the drawn matrices through which the layers hear the model's input.
 void apply_input_gains(Reservoir::Weights& weights, const ESNOptions& options,
-                       const Vector& gains) {
+                       const Several<double>& gains) {
   for (Index layer = 0;
        layer < size_of(weights) && (layer == 0 || options.wiring == Wiring::parallel); ++layer) {
     if (std::holds_alternative<ReadyMatrix>(options.input_layer.pick(layer))) continue;
-    SparseMatrix& matrix = weights[layer].at("W_in");
-    for (Index entry = 0; entry < matrix.nonZeros(); ++entry)
-      matrix.valuePtr()[entry] *= gains[matrix.innerIndexPtr()[entry]];
+    scale_columns(weights[layer].at("W_in"), gains);
   }
 }
 
@@ -84,11 +89,11 @@ Scaler drive_scaler_for(const FittedESN& model, const DataSummary& summary) {
   return scaler;
 }
 
-FittedESN prepare(const ESNOptions& options, const DataSummary& summary, const CheckedData& sample,
-                  Index seed) {
+FittedESN blank_model(const ESNOptions& options, const DataSummary& summary, const Schema& schema,
+                      Index seed) {
   check_options(options);
   const ReadoutTraits traits = traits_of(options.readout);
-  FittedESN model{options, sample.schema, summary.inputs.mean.size(), summary.targets.mean.size(),
+  FittedESN model{options, schema, summary.inputs.mean.size(), summary.targets.mean.size(),
                   summary.physical.mean.size()};
   model.schema.check(model.inputs, model.outputs);
   model.washout = options.washout.value_or(automatic_washout(summary));
@@ -105,16 +110,41 @@ FittedESN prepare(const ESNOptions& options, const DataSummary& summary, const C
                           model.inputs > summary.shortest ? " (is X transposed?)" : "");
   }
 
-  Random random(model.seed);
-  for (Index member = 0; member < options.ensemble; ++member) {
-    Reservoir::Weights weights = Reservoir::draw(
-        options, inputs, random.split(), options.feedback.value_or(Zeros{}), model.feedback_size());
-    apply_input_gains(weights, options, input_gains(summary, inputs, columns.features));
-    model.members.push_back(
-        {Reservoir(options, inputs, std::move(weights), model.feedback_size()), {}});
-  }
-  model.state = Vector::Zero(model.state_size());
   model.last_target = model.target_scaler.offset;
+  return model;
+}
+
+Reservoir::Weights draw_member(const FittedESN& model, Random random) {
+  const ESNOptions& options = model.options;
+  const Index inputs = model.first_feedback_col();
+  Reservoir::Weights weights = Reservoir::draw(
+      options, inputs, random, options.feedback.value_or(Zeros{}), model.feedback_size());
+  if (model.data)
+    apply_input_gains(weights, options,
+                      input_gains(*model.data, inputs, Layout(options, inputs).features.count));
+  return weights;
+}
+
+void add_member(FittedESN& model, Reservoir::Weights weights) {
+  model.members.push_back({Reservoir(model.options, model.first_feedback_col(), std::move(weights),
+                                     model.feedback_size()),
+                           {}});
+  model.state = Vector::Zero(model.state_size());
+}
+
+FittedESN prepare(const ESNOptions& options, const DataSummary& summary, const CheckedData& sample,
+                  Index seed) {
+  FittedESN model = blank_model(with_settings(options, {}), summary, sample.schema, seed);
+  if (tunes(options)) {
+    const FitReport chosen = select_settings(options, model, sample);
+    model = blank_model(with_settings(options, chosen.settings), summary, sample.schema, seed);
+    model.report = chosen;
+  }
+  model.requested = options;
+  if (options.sensitivity_penalty) model.report.sensitivity_penalty = *options.sensitivity_penalty;
+  Random random(seed);
+  for (Index member = 0; member < options.ensemble; ++member)
+    add_member(model, draw_member(model, random.split()));
   return model;
 }
 

@@ -7,6 +7,12 @@ namespace echogate { inline namespace ECHOGATE_ABI {
 /// Whether these options ask for a guard.
 bool wants_guard(const ESNOptions& options);
 
+/// Sets a readout to the solution of `problem`, whose rows have this total `weight`, with the
+/// penalty that `noise` on the fed-back values would add. Its guard, if any, is yet to be
+/// calibrated.
+void solve_readout(const FittedESN& model, FittedReadout& readout, LeastSquares problem,
+                   double noise, double weight);
+
 /// A model's ridge problems with their penalties, to be solved for any penalty on sensitivity.
 class RidgeProblems {
  public:

@@ -75,7 +75,7 @@ void Stream::learn(const Row& target) {
 }
 
 void Stream::force(const Row& target) {
-  require(model().options.feedback.has_value(), "this model has no feedback to force");
+  require(model().requested.feedback.has_value(), "this model has no feedback to force");
   check_row(view_of(target), "the target", model().outputs);
   for (Index k = 0; k < model().feedback_size(); ++k) state_->running.feed_back(0, k, target[k]);
 }
@@ -87,8 +87,11 @@ Vector Stream::state() const {
 }
 
 void Stream::set_state(const Vector& state) {
-  check_row(view_of(state), "the state", model().state_size());
-  state_->running.set_state(0, state.data());
+  const Index units = model().state_size() - model().feedback_size();
+  check_row(view_of(state), "the state", state.size() == units ? units : model().state_size());
+  state_->running.set_state(0, state.size() == model().state_size()
+                                   ? state.data()
+                                   : model().start_states(state.transpose(), 1).data());
   state_->stepped = false;
 }
 

@@ -1,5 +1,7 @@
 #include "model/training_rows.hpp"
 
+#include "model/settings.hpp"
+
 namespace echogate { inline namespace ECHOGATE_ABI {
 
 TrainingRows::TrainingRows(const FittedESN& model, const CheckedData& data, Index first_series,
@@ -16,7 +18,8 @@ TrainingRows::TrainingRows(const FittedESN& model, const CheckedData& data, Inde
       disturbed_(drives_.size()) {
   require(traits_.takes_context || data.context.size() == 0, traits_.kind,
           " takes no context: use GRNReadout");
-  if (model.options.feedback) check_batch(data.targets, "y, which is fed back,");
+  if (model.options.feedback && !OpenSettings::of(model.requested).feedback_scaling)
+    check_batch(data.targets, "y, which is fed back,");
   for (Index series = 0; series < size_of(drives_); ++series) {
     build_drive(series);
     for (Index step = 0; step < drives_[series].rows(); ++step)

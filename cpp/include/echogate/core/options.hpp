@@ -17,6 +17,14 @@ struct OrAuto : std::optional<T> {
   using std::optional<T>::optional;
 };
 
+/// The number, for code that cannot choose it. Throws std::invalid_argument if it is empty.
+inline double given(const OrAuto<double>& option, const char* name) {
+  if (!option)
+    fail<std::invalid_argument>(name,
+                                " must be a number: \"auto\" stands alone, in a slot of an ESN");
+  return *option;
+}
+
 /// A list that can also be assigned its only item.
 template <class T>
 struct Several : std::vector<T> {

@@ -6,6 +6,9 @@
 namespace echogate { inline namespace ECHOGATE_ABI {
 
 struct ESNOptions : ReservoirOptions {
+  /// The radius, the scalings of input, bias and feedback, and the leak start empty: see `tune`.
+  ESNOptions();
+
   Readout readout = StandardRidge();
 
   /// Leading rows of each series that drive the reservoir but are not fitted. Empty: a fifth of
@@ -16,6 +19,7 @@ struct ESNOptions : ReservoirOptions {
   bool standardize = true;
 
   /// W_fb, through which each layer hears the previous output: the true one while training.
+  /// With an empty scaling, the fit decides whether there is any.
   std::optional<Several<Initializer>> feedback;
 
   /// The amplitude of uniform noise on the states while training.
@@ -27,6 +31,14 @@ struct ESNOptions : ReservoirOptions {
   /// An imperfect model from rows of inputs to rows of predictions, which join the inputs
   /// (Pathak et al. 2018). Each row of its result must depend on that row alone.
   MatrixFunction physical_model;
+
+  /// Whether the fit chooses the empty settings on held-out rows; if not, they are fixed values.
+  /// Empty: it does if the penalty, the radius and the scalings of input and bias all are empty.
+  OrAuto<bool> tune;
+
+  /// Penalises the effect that noise of this many deviations on the fed-back values would have on
+  /// the outputs, which steadies a loop. Empty: chosen with an automatic penalty, else 0.
+  OrAuto<double> sensitivity_penalty;
 
   /// Whether rows unlike the training data get a more cautious readout. Empty: they do if the
   /// penalty is automatic.
@@ -48,6 +60,8 @@ struct ESNOptions : ReservoirOptions {
     visit("noise", noise);
     visit("ensemble", ensemble);
     visit("physical_model", physical_model);
+    visit("tune", tune);
+    visit("sensitivity_penalty", sensitivity_penalty);
     visit("guard", guard);
     visit("time_parallel", time_parallel);
     visit("n_threads", n_threads);
@@ -84,9 +98,27 @@ struct Generation {
   Start start = {};
 };
 
+/// What an ESN's empty options stand for. These values hold if it does not tune.
+struct Settings {
+  double radius = 0.8;
+  Several<double> input_scaling = 0.12;  ///< One, or one for each input.
+  double bias_scaling = 0.6;
+  double leak = 1;
+  double feedback_scaling = 0;  ///< 0 for no feedback.
+
+  template <class Visitor>
+  void fields(Visitor& visit) {
+    visit("radius", radius);
+    visit("input_scaling", input_scaling);
+    visit("bias_scaling", bias_scaling);
+    visit("leak", leak);
+    visit("feedback_scaling", feedback_scaling);
+  }
+};
+
 /// What a fit found and did.
 struct FitReport {
-  /// Closed loops from eight places in the training data, under one penalty on sensitivity.
+  /// Closed loops from 16 places in the training data, under one penalty on sensitivity.
   struct LoopTrial {
     double sensitivity_penalty = 0;
     double sound_share = 0;  ///< Of the loops that stayed near the data and kept moving.
@@ -99,6 +131,8 @@ struct FitReport {
   };
 
   Index rows = 0;  ///< That were fitted.
+  Settings settings = {};
+  Index candidates = 0;  ///< How many settings were tried; 0 if it did not tune.
 
   /// The cross-validated error of one step, in deviations of the targets; if the penalty is
   /// automatic.
@@ -112,6 +146,8 @@ struct FitReport {
   template <class Visitor>
   void fields(Visitor& visit) {
     visit("rows", rows);
+    visit("settings", settings);
+    visit("candidates", candidates);
     visit("validation_error", validation_error);
     visit("sensitivity_penalty", sensitivity_penalty);
     visit("loop_trials", loop_trials);
@@ -197,6 +233,10 @@ class ESN : public Persistent<ESN> {
   const FittedESN& fitted() const;
 
   const FitReport& report() const;
+
+  /// The options with all that the fit chose filled in. A fit with them gives the same model.
+  ESNOptions chosen_options() const;
+
   Index state_size() const;
 
   /// A layer's matrices by name: "W", "W_in", "b" and so on.

@@ -11,12 +11,14 @@ constexpr std::array<const char*, 3> names_of(Distribution /*unused*/) {
   return {"normal", "uniform", "sign"};
 }
 
+// An empty radius or scaling is left to the ESN, which tunes it.
+
 // Random square matrices, each scaled to a spectral radius.
 
 /// Links at random places; every unit hears as many others.
 struct RandSparse {
   static constexpr auto kind = "rand_sparse";
-  double radius = 0.9;
+  OrAuto<double> radius = 0.9;
   std::optional<double> density = std::nullopt;  ///< Empty: 10 links a unit.
   Distribution distribution = Distribution::normal;
 
@@ -33,7 +35,7 @@ struct RandSparse {
 /// A dense, uniformly drawn orthogonal matrix, times `radius`.
 struct Orthogonal {
   static constexpr auto kind = "orthogonal";
-  double radius = 0.9;
+  OrAuto<double> radius = 0.9;
 
   SparseMatrix draw(Index rows, Index cols, Random& random) const;
 
@@ -47,7 +49,7 @@ struct Orthogonal {
 /// moved to random sources (Watts and Strogatz 1998).
 struct SmallWorld {
   static constexpr auto kind = "small_world";
-  double radius = 0.9;
+  OrAuto<double> radius = 0.9;
   Index neighbors = 6;
   double rewiring = 0.1;
   Distribution distribution = Distribution::normal;
@@ -66,7 +68,7 @@ struct SmallWorld {
 /// Unconnected, full blocks, each with the radius. The last holds what units are left.
 struct BlockDiagonal {
   static constexpr auto kind = "block_diagonal";
-  double radius = 0.9;
+  OrAuto<double> radius = 0.9;
   Index block_size = 10;
   Distribution distribution = Distribution::normal;
 
@@ -133,7 +135,7 @@ struct DelayLine {
 /// Random entries times `scaling`: one number, or one for each input.
 struct ScaledRand {
   static constexpr auto kind = "scaled_rand";
-  Several<double> scaling = 0.1;
+  Several<OrAuto<double>> scaling = 0.1;
   double density = 1;
   Distribution distribution = Distribution::uniform;
 
@@ -150,7 +152,7 @@ struct ScaledRand {
 /// Wires each unit to one input, in blocks as equal as the sizes allow.
 struct WeightedInit {
   static constexpr auto kind = "weighted_init";
-  Several<double> scaling = 0.1;
+  Several<OrAuto<double>> scaling = 0.1;
   Distribution distribution = Distribution::uniform;
 
   SparseMatrix draw(Index rows, Index cols, Random& random) const;

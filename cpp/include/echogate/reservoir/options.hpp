@@ -37,7 +37,7 @@ class Activation {
 struct RNN {
   static constexpr auto kind = "RNN";
   Activation activation_function = "tanh";
-  Several<double> leaky_coefficient = 1.0;  ///< One, or one for each unit.
+  Several<OrAuto<double>> leaky_coefficient = 1.0;  ///< One, or one for each unit.
 
   template <class Visitor>
   void fields(Visitor& visit) {

@@ -4,11 +4,18 @@
 
 namespace echogate { inline namespace ECHOGATE_ABI {
 
+inline Several<double> given_leaks(const RNN& options) {
+  Several<double> leaks;
+  for (const auto& leak : options.leaky_coefficient)
+    leaks.push_back(given(leak, "leaky_coefficient"));
+  return leaks;
+}
+
 template <class T>
 class RNNCell final : public Cell<T> {
  public:
   RNNCell(const RNN& options, const Layer& layer)
-      : RNNCell(options, layer, leaks_of(options.leaky_coefficient, layer.units)) {}
+      : RNNCell(options, layer, leaks_of(given_leaks(options), layer.units)) {}
 
   void advance(const Step<T>& step) const override {
     Block<T> x = step.state;

@@ -3,12 +3,11 @@
 namespace echogate { inline namespace ECHOGATE_ABI {
 namespace {
 
-SparseMatrix with_scaled_columns(SparseMatrix weights, const Several<double>& scaling) {
-  scaling.check_count("scaling", weights.cols(), "inputs");
-  for (const double scale : scaling) require_not_negative("scaling", scale);
-  for (Index entry = 0; entry < weights.nonZeros(); ++entry) {
-    weights.valuePtr()[entry] *= scaling.pick(weights.innerIndexPtr()[entry]);
-  }
+SparseMatrix with_scaled_columns(SparseMatrix weights, const Several<OrAuto<double>>& scaling) {
+  Several<double> gains;
+  for (const auto& scale : scaling)
+    require_not_negative("scaling", gains.emplace_back(given(scale, "scaling")));
+  scale_columns(weights, gains);
   return weights;
 }
 

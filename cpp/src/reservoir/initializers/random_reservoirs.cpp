@@ -36,17 +36,18 @@ void orthonormalize(Matrix& matrix) {
 SparseMatrix RandSparse::draw(Index rows, Index cols, Random& random) const {
   require_square(kind, rows, cols);
   const double share = density.value_or(std::min(1.0, 10 / static_cast<double>(cols)));
-  return with_radius(random_links(rows, cols, share, distribution, random), radius);
+  return with_radius(random_links(rows, cols, share, distribution, random),
+                     given(radius, "radius"));
 }
 
 SparseMatrix Orthogonal::draw(Index rows, Index cols, Random& random) const {
   require_square(kind, rows, cols);
-  require_not_negative("radius", radius);
+  require_not_negative("radius", given(radius, "radius"));
   SparseMatrix weights = random_links(rows, cols, 1, Distribution::normal, random);
   Eigen::Map<Matrix> entries(weights.valuePtr(), rows, cols);
   Matrix basis = entries;
   orthonormalize(basis);
-  entries = radius * basis;
+  entries = given(radius, "radius") * basis;
   return weights;
 }
 
@@ -73,7 +74,7 @@ SparseMatrix SmallWorld::draw(Index rows, Index cols, Random& random) const {
       links.add(unit, source, draw_value(distribution, random));
     }
   }
-  return with_radius(links.finish(), radius);
+  return with_radius(links.finish(), given(radius, "radius"));
 }
 
 SparseMatrix BlockDiagonal::draw(Index rows, Index cols, Random& random) const {

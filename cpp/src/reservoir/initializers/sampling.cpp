@@ -96,6 +96,12 @@ SparseMatrix with_radius(SparseMatrix weights, double radius) {
   return weights;
 }
 
+void scale_columns(SparseMatrix& weights, const Several<double>& gains) {
+  gains.check_count("scaling", weights.cols(), "inputs");
+  for (Index entry = 0; entry < weights.nonZeros(); ++entry)
+    weights.valuePtr()[entry] *= gains.pick(weights.innerIndexPtr()[entry]);
+}
+
 void require_square(const char* initializer, Index rows, Index cols) {
   require(rows == cols, initializer, " makes square reservoirs, but this matrix is ", rows, " x ",
           cols, ": use scaled_rand or weighted_init");

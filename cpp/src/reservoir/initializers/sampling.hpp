@@ -35,6 +35,9 @@ SparseMatrix random_links(Index rows, Index cols, double density, Distribution d
 /// need huge weights for that, so it gains a self-loop first.
 SparseMatrix with_radius(SparseMatrix weights, double radius);
 
+/// Multiplies each column by its gain, or all by the one.
+void scale_columns(SparseMatrix& weights, const Several<double>& gains);
+
 void require_square(const char* initializer, Index rows, Index cols);
 
 }}
