@@ -115,30 +115,6 @@ void factor_rows(Matrix& gram, Index top, Index bottom, Index left, Index right)
   }
 }
 
-/// Turns the first `rows` rows of a Gram matrix into those of its upper Cholesky factor, and
-/// zeroes the rest. A pivot that is not positive leaves NaN.
-void cholesky(Matrix& gram, Index rows) {
-  const Index size = gram.cols();
-  const Vector no_shift = Vector::Zero(size);
-  for (Index top = 0; top < rows; top += chunk_rows) {
-    const Index bottom = std::min(top + chunk_rows, rows);
-    const Index next = std::min(top + chunk_rows, size);
-    const Index rest = size - next;
-    factor_rows(gram, top, bottom, top, next);
-    parallel_for(divide_up(rest, chunk_rows), static_cast<double>(rest * chunk_rows * chunk_rows),
-                 [&](Index task) {
-                   const Index left = next + (task * chunk_rows);
-                   factor_rows(gram, top, bottom, left, std::min(left + chunk_rows, size));
-                 });
-    if (bottom == rows) break;
-    std::vector<Samples::Entry> finished;
-    for (Index row = top; row < bottom; ++row) finished.push_back({row, 1, 0, 0});
-    update_gram(gram.bottomRightCorner(rest, rest), {gram.rightCols(rest), finished, no_shift},
-                Update::subtract);
-  }
-  for (Index row = 0; row < size; ++row) gram.row(row).head(row < rows ? row : size).setZero();
-}
-
 /// Whether rounding errors of a Gram matrix with this diagonal are far below the penalty.
 bool drowns_rounding(double penalty, const Vector& diagonal, Columns columns) {
   return penalty >= 1e4 * std::numeric_limits<double>::epsilon() *
@@ -160,6 +136,32 @@ std::pair<Vector, Vector> sample_moments(const Samples& samples) {
 }
 
 }  // namespace
+
+void add_to_gram(Matrix& gram, const Matrix& table, const std::vector<Samples::Entry>& entries) {
+  update_gram(gram, {table, entries, Vector::Zero(table.cols())}, Update::add);
+}
+
+void cholesky(Matrix& gram, Index rows) {
+  const Index size = gram.cols();
+  const Vector no_shift = Vector::Zero(size);
+  for (Index top = 0; top < rows; top += chunk_rows) {
+    const Index bottom = std::min(top + chunk_rows, rows);
+    const Index next = std::min(top + chunk_rows, size);
+    const Index rest = size - next;
+    factor_rows(gram, top, bottom, top, next);
+    parallel_for(divide_up(rest, chunk_rows), static_cast<double>(rest * chunk_rows * chunk_rows),
+                 [&](Index task) {
+                   const Index left = next + (task * chunk_rows);
+                   factor_rows(gram, top, bottom, left, std::min(left + chunk_rows, size));
+                 });
+    if (bottom == rows) break;
+    std::vector<Samples::Entry> finished;
+    for (Index row = top; row < bottom; ++row) finished.push_back({row, 1, 0, 0});
+    update_gram(gram.bottomRightCorner(rest, rest), {gram.rightCols(rest), finished, no_shift},
+                Update::subtract);
+  }
+  for (Index row = 0; row < size; ++row) gram.row(row).head(row < rows ? row : size).setZero();
+}
 
 std::optional<LeastSquares> summarize_by_normal_equations(const TrainingSet& data, double penalty) {
   const Columns columns = data.columns;
