@@ -1,0 +1,56 @@
+#pragma once
+
+#include "reservoir/dilated_input.hpp"
+#include "reservoir/drivers/cell.hpp"
+#include "reservoir/threshold_pool.hpp"
+
+namespace echogate { inline namespace ECHOGATE_ABI {
+
+/// A small reservoir that runs x[t] = tanh(W x[t - d] + W_in v[t] + b) from zero, where d is its
+/// dilation and v its view of some channels.
+struct DilatedReservoir {
+  DilatedInput input;
+  std::map<std::string, SparseMatrix> weights = {};
+  Matrix thresholds = {};  ///< A row for each unit.
+
+  template <class Visitor>
+  void fields(Visitor& visit) {
+    input.fields(visit);
+    visit("weights", weights);
+    visit("thresholds", thresholds);
+  }
+};
+
+/// Reservoirs of many dilations, which turn a sequence of any length into a row of features.
+/// Sequences run in lanes, and their states are pooled as they are made. Immutable.
+class DilatedReservoirs {
+ public:
+  /// Draws reservoirs of `units` in all, and as many again if `bidirectional`. Dilations follow the
+  /// sequences' length; each reservoir takes its input scale and thresholds from a few of them.
+  static std::vector<DilatedReservoir> draw(Index units, bool bidirectional, const Batch& sequences,
+                                            const Scaler& scaler, Random random);
+
+  /// Throws std::invalid_argument unless the reservoirs are sound, and fit this many channels.
+  DilatedReservoirs(std::vector<DilatedReservoir> reservoirs, Index channels, Precision dtype);
+
+  const std::vector<DilatedReservoir>& reservoirs() const { return reservoirs_; }
+  Index feature_count() const { return features_per_unit * first_units_.back(); }
+
+  /// Writes a row for each sequence: feature 0 of every unit, then feature 1, and so on.
+  void pool(const std::vector<Sequence>& sequences, const Scaler& scaler,
+            MatrixRef<double> features) const;
+
+ private:
+  template <class T>
+  using Cells = std::vector<std::shared_ptr<const Cell<T>>>;
+
+  template <class T>
+  void pool_with(const Cells<T>& cells, const std::vector<Sequence>& sequences,
+                 const Scaler& scaler, MatrixRef<double>& features) const;
+
+  std::vector<DilatedReservoir> reservoirs_;
+  std::vector<Index> first_units_{0};  ///< Of each reservoir, and past the last.
+  std::variant<Cells<float>, Cells<double>> cells_;
+};
+
+}}
