@@ -165,7 +165,7 @@ def test_cpp_agrees_on_files_saved_in_python(programs, tmp_path):
         "esn": echogate.ESN(300, **seed).fit(X, y),
         "gru": echogate.ESN(50, reservoir_driver=drivers.GRU(), **seed).fit(X),
         "grn_readout": echogate.ESN(20, readout=echogate.GRNReadout(), **seed).fit(X, y),
-        "classifier": echogate.ESNClassifier(30, **seed).fit(sequences, sequences[:, 0, 0] > 0),
+        "classifier_float32": echogate.ESNClassifier(30, **seed).fit(sequences, X[::5, 0] > 0),
         "regressor": echogate.GRNRegressor(max_epochs=5, dtype="float64", **seed).fit(X, y),
         "forecaster": echogate.Forecaster(5, 4, **seed).fit(list(y.reshape(8, 50))),
         "informed_forecaster": echogate.Forecaster(2, **seed).fit(y, covariates=X),

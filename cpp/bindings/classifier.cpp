@@ -31,6 +31,8 @@ void bind_classifier(py::module_& module) {
       .def("decision_function", on_sequences(&ESNClassifier::decision_function))
       .def("predict_proba", on_sequences(&ESNClassifier::predict_proba))
       .def("inputs", &ESNClassifier::inputs)
+      .def("channels_first",
+           [](const ESNClassifier& model) { return model.options().channels_first; })
       .def("input_names", [](const ESNClassifier& model) { return model.schema().input_names; })
       .def("labels", [](const ESNClassifier& model) { return to_python(model.labels()); });
 }

@@ -2,58 +2,139 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+import copy
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from . import _core
 from ._arrays import Array, as_floats
-from ._parameters import Record
-from ._reservoir_model import ReservoirModel
-from ._series import as_batch
+from ._model import Model
+from ._parameters import DTYPE, SEED, Record, from_record, to_record
+from ._series import Batch, as_batch
 from ._slots import SLOT
 from .drivers import RNN, Driver
 from .errors import FormatError
-from .initializers import Slot, scaled_rand
+from .features import FeatureStage, StandardStates
+from .initializers import Slot, rand_sparse, scaled_rand
 
 if TYPE_CHECKING:
     import os
 
     from typing_extensions import Self
 
+Auto = Literal["auto"]
 
-@dataclass(repr=False, eq=False, kw_only=True)
-class ESNClassifier(ReservoirModel):
+#: What "auto" stands for under mean or last pooling, where a nested parameter needs an object.
+_PLAIN_RESERVOIR = {
+    "reservoir_driver": RNN("tanh", 0.5),
+    "reservoir": rand_sparse(0.8),
+    "input_layer": scaled_rand(0.35),
+    "bias": scaled_rand(0.6),
+}
+
+
+def _is_auto(value: Any) -> bool:
+    return isinstance(value, str) and value == "auto"
+
+
+def _or_auto(
+    encode: Callable[[Any], Any] = to_record,
+    decode: Callable[[Any], Any] = from_record,
+    empty: tuple[()] | None = (),
+) -> Record:
+    """Field metadata for an option that C++ leaves `empty` for "auto"."""
+
+    def encode_given(value: Any) -> Any:
+        record = encode(value)
+        if record == []:
+            raise ValueError('got an empty list; "auto" leaves the choice to the library')
+        return record
+
+    return {
+        "encode": lambda value: to_record(empty) if _is_auto(value) else encode_given(value),
+        "decode": lambda record: "auto" if record in (None, []) else decode(record),
+    }
+
+
+_SLOT_OR_AUTO = _or_auto(SLOT["encode"], SLOT["decode"])
+
+
+def _encode_stages(stages: Any) -> Any:
+    return to_record(stages) or to_record(StandardStates())
+
+
+@dataclass(repr=False, eq=False)
+class ESNClassifier(Model):
     """Gives each sequence a label: ridge from its pooled states to one-hot classes.
 
-    Sequences are a list of arrays of any lengths, a 3-D array `(sequences, steps, features)`, or
-    a 2-D array `(sequences, steps)`. The reservoir's parameters are those of `ESN`, but
-    `standardize` gives the inputs a total variance of 1, however many there are.
+    Sequences are a list of arrays of any lengths, a 3-D array `(sequences, steps, channels)`, or
+    a 2-D array `(sequences, steps)`. NaN at a sequence's ends is padding, and inside it a gap.
 
     Parameters
     ----------
+    res_size
+        The units in all. "auto" is 2,048 under threshold pooling, and fewer for large
+        collections; else it is 300.
+    reservoir_driver, reservoir, input_layer, bias, states_type, wiring
+        Those of `ESN`, for mean or last pooling.
     pooling
-        Whether a sequence is its features' mean over time, or their last step.
+        "thresholds" runs many dilated reservoirs, and keeps how their units pass thresholds.
+        "mean" and "last" run one reservoir, and keep its features' mean or last step. "auto" is
+        "mean" if a driver, weights, stages or layers are given, and else "thresholds".
     bidirectional
         Also run each sequence backwards, which doubles the features.
     reg
         The ridge penalty, or "auto" to cross-validate it.
+    class_weight
+        A weight for each label, 1 if left out; or "balanced" to give all classes the same total.
+    channels_first
+        Whether sequences are `(channels, steps)`, as in aeon and sktime.
+    standardize
+        Centre the channels, and give them a total variance of 1.
+    dtype
+        The states' precision. "auto" is float32 under threshold pooling, and else float64.
     """
 
-    reservoir_driver: Driver | Sequence[Driver] = field(default_factory=lambda: RNN("tanh", 0.5))
-    input_layer: Slot = field(default_factory=lambda: scaled_rand(0.35), metadata=SLOT)
-    pooling: Literal["mean", "last"] = "mean"
+    res_size: int | Sequence[int] | Auto = field(default="auto", metadata=_or_auto())
+    _: KW_ONLY
+    reservoir_driver: Driver | Sequence[Driver] | Auto = field(default="auto", metadata=_or_auto())
+    reservoir: Slot | Auto = field(default="auto", metadata=_SLOT_OR_AUTO)
+    input_layer: Slot | Auto = field(default="auto", metadata=_SLOT_OR_AUTO)
+    bias: Slot | Auto = field(default="auto", metadata=_SLOT_OR_AUTO)
+    states_type: FeatureStage | Sequence[FeatureStage] | Auto = field(
+        default="auto", metadata=_or_auto(_encode_stages)
+    )
+    wiring: Literal["deep", "parallel"] = "deep"
+    pooling: Literal["auto", "thresholds", "mean", "last"] = "auto"
     bidirectional: bool = False
-    reg: float | Literal["auto"] = "auto"
+    reg: float | Auto = "auto"
+    class_weight: Mapping[Any, float] | Literal["balanced"] | None = field(
+        default=None,  # `fit` and `_from_file` convert it, as they know the classes' order
+        metadata={"encode": lambda _: [], "decode": lambda _: None},
+    )
+    channels_first: bool = False
+    standardize: bool = True
+    dtype: DTypeLike = field(default="auto", metadata=_or_auto(DTYPE["encode"], empty=None))
+    n_threads: int | None = None
+    random_state: int | np.random.Generator | None = field(default=None, metadata=SEED)
 
     _estimator_type: ClassVar[str] = "classifier"
 
+    def set_params(self, **params: Any) -> Self:
+        """Change arguments. A nested one, such as `reservoir__radius`, gives the reservoir."""
+        for name, plain in _PLAIN_RESERVOIR.items():
+            nested = any(key.startswith(f"{name}__") for key in params)
+            if nested and _is_auto(params.get(name, getattr(self, name))):
+                params[name] = copy.copy(plain)
+        return super().set_params(**params)
+
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn a label for each sequence. Labels may be of any hashable type."""
-        sequences = self._sequences(X, None)
+        sequences = _read_sequences(X, None, self.channels_first)
         classes, indices = _number_labels(y)
         weights = None if sample_weight is None else as_floats(sample_weight, "sample_weight")
         schema = {"input_names": list(sequences.names)}
@@ -62,7 +143,7 @@ class ESNClassifier(ReservoirModel):
             type(x) is int and x >= 2**63 for x in labels
         )
         native = _core.ESNClassifier.fit(
-            self._options(),
+            self._options() | _class_weight_options(self.class_weight, list(classes)),
             sequences.arrays,
             indices,
             weights,
@@ -78,7 +159,10 @@ class ESNClassifier(ReservoirModel):
         return np.asarray(self.classes_[best])
 
     def predict_proba(self, X: Any) -> Array:
-        """Probabilities of `classes_`: a softmax of the scores, calibrated on held-out ones."""
+        """Probabilities of `classes_`: a softmax of the scores, calibrated on held-out ones.
+
+        By default they fade to even odds on sequences unlike the training ones.
+        """
         return self._apply("predict_proba", X)
 
     def decision_function(self, X: Any) -> Array:
@@ -113,16 +197,14 @@ class ESNClassifier(ReservoirModel):
         return list(self._fitted().input_names())
 
     def _apply(self, method: str, X: Any) -> Array:
-        sequences = self._sequences(X, self._input_names())
-        return np.asarray(getattr(self._fitted(), method)(sequences.arrays, self.n_threads))
+        native = self._fitted()
+        sequences = _read_sequences(X, self._input_names(), native.channels_first())
+        return np.asarray(getattr(native, method)(sequences.arrays, self.n_threads))
 
-    @staticmethod
-    def _sequences(X: Any, names: list[str] | None) -> Any:
-        sequences = as_batch(X, "X", names, many=True)
-        one_column = getattr(X, "shape", ())[1:] == (1,)
-        if one_column or not sequences.many:
-            raise ValueError("X must hold many sequences; put a single one in a list")
-        return sequences
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.three_d_array = True
+        return tags
 
     @classmethod
     def _from_file(cls, record: Record) -> Self:
@@ -134,7 +216,39 @@ class ESNClassifier(ReservoirModel):
         if model.classes_.shape != (record["classes"],):
             raise FormatError("the file's labels do not fit its classes")
         model.classes_ = _as_labels(model.classes_)
+        if weights := record["options"].get("class_weight"):
+            model.class_weight = dict(zip(model.classes_.tolist(), weights, strict=True))
+        elif record["options"].get("balanced"):
+            model.class_weight = "balanced"
+        if not record["options"].get("states_type") and "dilated" not in record:  # release 0.1's
+            model.states_type = StandardStates()
         return model
+
+
+def _read_sequences(X: Any, names: list[str] | None, channels_first: bool) -> Batch:
+    # With channels first, a frame's columns are steps, whose names mean nothing.
+    sequences = as_batch(X, "X", [] if channels_first else names, many=True)
+    one_column = getattr(X, "shape", ())[1:] == (1,)
+    if one_column or not sequences.many:
+        raise ValueError("X must hold many sequences; put a single one in a list")
+    if channels_first and isinstance(sequences.arrays, list):
+        return Batch([np.atleast_2d(sequence) for sequence in sequences.arrays])
+    return sequences
+
+
+def _class_weight_options(class_weight: Any, classes: list[Any]) -> Record:
+    """`class_weight` as C++ takes it: a flag, and weights in the order of the classes."""
+    if class_weight is None or (isinstance(class_weight, str) and class_weight == "balanced"):
+        return {"balanced": class_weight is not None}
+    if not isinstance(class_weight, Mapping):
+        raise ValueError(
+            f'class_weight must be None, "balanced" or a dict by label, got {class_weight!r}'
+        )
+    # As in scikit-learn, a label may be absent, say from one fold, if all those present are named.
+    unknown = [label for label in class_weight if label not in set(classes)]
+    if unknown and not all(label in class_weight for label in classes):
+        raise ValueError(f"class_weight names {unknown}, which y does not hold")
+    return {"class_weight": to_record([class_weight.get(label, 1) for label in classes])}
 
 
 def _as_labels(y: Any) -> NDArray[Any]:

@@ -13,11 +13,13 @@ Batch cut_into_sequences(const Matrix& X) {
   return sequences;
 }
 
-Value saved_classifier(const Matrix& X) {
+Value saved_classifier(const Matrix& X, Pooling pooling) {
   ClassifierOptions options;
   options.res_size = 4;
   options.bidirectional = true;
-  options.states_type = {ExtendedStates{}, Delays{}};
+  options.pooling = pooling;
+  if (pooling == Pooling::mean) options.states_type = {ExtendedStates{}, Delays{}};
+  options.dtype = Precision::float64;
   options.random_state = 0;
   const Batch sequences = cut_into_sequences(X);
   std::vector<Index> classes;
@@ -143,7 +145,8 @@ std::map<std::string, Value> saved_models() {
   std::map<std::string, Value> saved;
   for (const auto& [name, options] : esn_variants(4)) saved[name] = fitted_esn(options).to_value();
   const Matrix X = noise(100, 2);
-  saved["classifier"] = saved_classifier(X);
+  saved["classifier"] = saved_classifier(X, Pooling::mean);
+  saved["dilated_classifier"] = saved_classifier(X, Pooling::thresholds);
   saved["regressor"] = saved_regressor(X, Precision::float64, nn::Norm::batch);
   saved["regressor_float32"] = saved_regressor(X, Precision::float32, nn::Norm::layer);
   saved["forecaster"] = saved_forecaster(false);

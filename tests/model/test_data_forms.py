@@ -119,6 +119,8 @@ def test_columns_are_matched_by_name(make, library):
     ],
 )
 def test_what_is_not_a_real_number_is_refused(make, bad, message):
+    if make is Classifier and "NaN" in message:
+        pytest.skip("NaN is a gap in a sequence")
     with pytest.raises(ValueError, match=message):
         make().fit(bad, y)
     with pytest.raises(ValueError, match=message):

@@ -107,6 +107,13 @@ class SeriesView {
     return backwards;
   }
 
+  SeriesView transposed() const {
+    SeriesView turned = *this;
+    std::swap(turned.rows_, turned.cols_);
+    std::swap(turned.row_stride_, turned.col_stride_);
+    return turned;
+  }
+
   Matrix to_matrix() const;
 
  private:

@@ -4,38 +4,67 @@
 
 namespace echogate { inline namespace ECHOGATE_ABI {
 
-/// What stands for a sequence: its last step's features, or their mean over time.
-enum class Pooling { mean, last };
-constexpr std::array<const char*, 2> names_of(Pooling /*unused*/) { return {"mean", "last"}; }
+/// What stands for a sequence.
+enum class Pooling {
+  mean,        ///< One reservoir's features, averaged over time.
+  last,        ///< Its features at the last step.
+  thresholds,  ///< How the units of many dilated reservoirs pass thresholds of their own.
+  automatic    ///< `mean` if the options describe a reservoir, and else `thresholds`.
+};
+constexpr std::array<const char*, 4> names_of(Pooling /*unused*/) {
+  return {"mean", "last", "thresholds", "auto"};
+}
 
-struct ClassifierOptions : ReservoirOptions {
-  ClassifierOptions() {
-    reservoir_driver = RNN{"tanh", 0.5};
-    input_layer = ScaledRand{0.35};
-  }
+/// The reservoir's options are those of `ReservoirOptions`; an empty one is left to the library.
+struct ClassifierOptions {
+  Several<Index> res_size;
+  Several<Driver> reservoir_driver;
+  Several<Initializer> reservoir;
+  Several<Initializer> input_layer;
+  Several<Initializer> bias;
+  Several<FeatureStage> states_type;
+  Wiring wiring = Wiring::deep;
+  std::optional<Precision> dtype;  ///< Empty: float32 under threshold pooling, and else float64.
 
-  Pooling pooling = Pooling::mean;
+  Pooling pooling = Pooling::automatic;
   bool bidirectional = false;  ///< Also run each sequence backwards, which doubles the features.
   OrAuto<double> reg;
+  std::vector<double> class_weight;  ///< Empty, or a factor on the weights of each class.
+  bool balanced = false;        ///< Give every class the same total weight, before that factor.
+  bool channels_first = false;  ///< Whether a sequence has a row a channel, not a row a step.
   bool standardize = true;  ///< To equal variances that add up to 1, however many inputs there are.
   std::optional<Index> n_threads;
   std::optional<Index> random_state;
 
   template <class Visitor>
   void fields(Visitor& visit) {
-    ReservoirOptions::fields(visit);
+    visit("res_size", res_size);
+    visit("reservoir_driver", reservoir_driver);
+    visit("reservoir", reservoir);
+    visit("input_layer", input_layer);
+    visit("bias", bias);
+    visit("states_type", states_type);
+    visit("wiring", wiring);
+    visit("dtype", dtype);
     visit("pooling", pooling);
     visit("bidirectional", bidirectional);
     visit("reg", reg);
+    visit("class_weight", class_weight);
+    visit("balanced", balanced);
+    visit("channels_first", channels_first);
     visit("standardize", standardize);
     visit("n_threads", n_threads);
     visit("random_state", random_state);
   }
 };
 
+struct FittedClassifier;
+
 /// Classifies whole sequences of any lengths: ridge from their pooled features to one-hot classes.
 ///
-/// Probabilities are a softmax of the scores, whose temperature is fitted to held-out scores.
+/// Rows of NaN at a sequence's ends are padding, and any other NaN is a gap. Probabilities are a
+/// softmax of the scores, whose temperature is fitted to held-out scores. Under threshold pooling
+/// with an automatic penalty, they fade to even odds on sequences unlike the training ones.
 class ESNClassifier : public Persistent<ESNClassifier> {
  public:
   explicit ESNClassifier(ClassifierOptions options = {}) : options_(std::move(options)) {}
@@ -52,6 +81,7 @@ class ESNClassifier : public Persistent<ESNClassifier> {
   Matrix predict_proba(const Batch& sequences) const;
   std::vector<Index> predict(const Batch& sequences) const;
 
+  const ClassifierOptions& options() const { return options_; }
   const Schema& schema() const;
   const Value& labels() const;
   Index inputs() const;
@@ -60,14 +90,15 @@ class ESNClassifier : public Persistent<ESNClassifier> {
   static ESNClassifier from_value(const Value& value);
 
  private:
-  struct Fitted;
-  struct Saved;
+  using RowMap = std::function<Matrix(const ConstMatrixRef<double>&)>;
 
-  const Fitted& fitted() const;
-  Index feature_count() const;
+  const FittedClassifier& fitted() const;
+
+  /// Pools the sequences a window at a time, and maps each row of features to `cols` results.
+  Matrix map_features(const Batch& sequences, Index cols, const RowMap& map) const;
 
   ClassifierOptions options_;
-  std::shared_ptr<const Fitted> fitted_;
+  std::shared_ptr<const FittedClassifier> fitted_;
 };
 
 }}
