@@ -45,10 +45,10 @@ def lorenz(fit):
     return np.median(times)
 
 
-def labelled_sequences(name, part):
-    """A data set from the files of the aeon package, which is not imported."""
-    folder = Path(importlib.util.find_spec("aeon").origin).parent / "datasets" / "data" / name
-    lines = (folder / f"{name}_{part}.ts").read_text().partition("@data")[2].split()
+def labelled_sequences(name, part, archive=None):
+    """A data set in the `.ts` format; by default from the files of aeon, which is not imported."""
+    archive = archive or Path(importlib.util.find_spec("aeon").origin).parent / "datasets" / "data"
+    lines = (archive / name / f"{name}_{part}.ts").read_text().partition("@data")[2].split()
     cases = [line.split(":") for line in lines]
     sequences = [np.array([channel.split(",") for channel in case[:-1]], float).T for case in cases]
     return sequences, [case[-1] for case in cases]
