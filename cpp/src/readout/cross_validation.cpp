@@ -4,6 +4,7 @@
 
 #include "core/parallel.hpp"
 #include "core/product.hpp"
+#include "readout/row_space.hpp"
 #include "ridge_path.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI {
@@ -36,6 +37,7 @@ ArrayOf<double> held_out_errors(const Matrix& weights, const LeastSquares& fitte
 }  // namespace
 
 ValidatedPenalty cross_validate(const LeastSquares& first, const LeastSquares& second) {
+  if (const auto dual = in_row_space(first, second)) return cross_validate((*dual)[0], (*dual)[1]);
   const std::array<const LeastSquares*, 2> halves{&first, &second};
   const Columns columns = first.columns();
   double energy = 0;

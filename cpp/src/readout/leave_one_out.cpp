@@ -3,6 +3,7 @@
 #include "core/memory.hpp"
 #include "core/parallel.hpp"
 #include "core/product.hpp"
+#include "echogate/core/errors.hpp"
 #include "readout/normal_equations.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI {
