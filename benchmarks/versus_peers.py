@@ -159,9 +159,9 @@ def classification():
         return reservoirpy.nodes.Ridge(1e-3).fit(np.array(fitted), one_hot).run(np.array(unseen))
 
     for reg in (1e-3, "auto"):
-        model = eg.ESNClassifier(300, reg=reg, n_threads=THREADS, random_state=0)
+        model = eg.ESNClassifier(300, pooling="mean", reg=reg, n_threads=THREADS, random_state=0)
         race(
-            f"Japanese Vowels, fit and predict, `reg={reg!r}`",
+            f"Japanese Vowels, mean pooling, fit and predict, `reg={reg!r}`",
             lambda model=model: model.fit(train, labels).predict(test),
             {"reservoirpy": peer},
         )
