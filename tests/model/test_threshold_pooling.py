@@ -7,7 +7,6 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import echogate as eg
 from echogate import _core
-from echogate._slots import from_csr
 
 
 def tones(labels, steps, seed=0, noise=0.2, spacing=0.3):
@@ -44,12 +43,14 @@ def plain_pool(reservoir, u, known):
         "change": u - ago(d),
         "smooth_change": sum(ago(k) - ago(k + d) for k in range(d)),
     }[reservoir["view"]]
-    W, W_in, b = (from_csr(reservoir["weights"][name]) for name in ("W", "W_in", "b"))
-    x = np.zeros((len(u), len(W)))
+    bias, W_in = reservoir["weights"][:, 0], reservoir["weights"][:, 1:]
+    x = np.zeros((len(u), len(bias)))
     for t in steps:
-        x[t] = np.tanh((W @ x[t - d] if t >= d else 0) + W_in @ heard[t] + b[:, 0])
+        earlier = np.roll(x[t - d], 1) if t >= d else 0
+        a = np.clip(0.88 * earlier + W_in @ heard[t] + bias, -1.5, 1.5)
+        x[t] = a - 4 * a**3 / 27
     above = np.clip(128 * (x[:, :, None] - reservoir["thresholds"]) + 0.5, 0, 1)
-    windows = np.maximum(0, 1 - abs((2 * steps[:, None] + 1) / len(u) - np.arange(len(W)) % 3))
+    windows = np.maximum(0, 1 - abs((2 * steps[:, None] + 1) / len(u) - np.arange(len(bias)) % 3))
     crossed = abs(np.diff(above[:, :, 3], axis=0))[observed[1:] & observed[:-1]]
     return [
         *above[observed, :, :2].mean(axis=0).T,
@@ -119,7 +120,7 @@ def test_many_sequences_get_fewer_units():
     labels = np.arange(2500) % 2
     X = tones(labels, 12)
     few, many = (classifier("auto").fit(X[:count], labels[:count]) for count in (60, 2500))
-    assert [model.transform(X[:1]).size for model in (few, many)] == [5 * 2048, 5 * 384]
+    assert [model.transform(X[:1]).size for model in (few, many)] == [5 * 2048, 5 * 320]
     assert many.score(tones(labels, 12, seed=1), labels) > 0.95
 
 
@@ -264,7 +265,8 @@ def test_a_small_varied_class_is_not_taken_for_unfamiliar():
         ("thresholds", np.zeros((8, 3))),
         ("thresholds", np.zeros((9, 4))),
         ("thresholds", np.full((8, 4), np.nan)),
-        ("weights", {}),
+        ("weights", np.zeros((8, 1))),
+        ("weights", np.full((8, 2), np.inf)),
     ],
 )
 def test_a_damaged_reservoir_is_refused(entry, value, tmp_path):

@@ -70,9 +70,11 @@ void train_on_plain_states(FittedClassifier& fit, const ClassifierOptions& optio
   fit.readout.summaries.clear();
 }
 
-/// The readout's cost for each sequence grows with their number, so the units make way for it.
+/// The readout's cost for each sequence grows with their number. The units fall just fast enough to
+/// keep the whole cost for each about level.
 Index automatic_units(Index sequences) {
-  return std::clamp<Index>(800'000 / sequences / 128 * 128, 384, 2048);
+  const double units = 2048 * std::pow(400 / static_cast<double>(sequences), 1.5);
+  return std::clamp<Index>(std::lround(units) / 64 * 64, 320, 2048);
 }
 
 /// About `count` of the sequences, in which every class has its share and at least one.

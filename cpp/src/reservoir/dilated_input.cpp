@@ -21,20 +21,30 @@ LaneReader<T>::LaneReader(const DilatedInput& input, const Scaler& scaler, const
 template <class T>
 ECHOGATE_KERNEL void LaneReader<T>::read_steps() {
   check_interrupt();
-  observed_ahead_.setZero();
+  Lanes steps_left = Lanes::Zero();
   for (Index lane = 0; lane < size_of(sequences_); ++lane) {
-    const auto [values, with_gaps] = sequences_[lane];
-    const Index steps = std::min(read_ahead, values.rows() - time_);
+    const SeriesView values = sequences_[lane].values;
+    const Index steps = std::clamp<Index>(values.rows() - time_, 0, read_ahead);
+    steps_left[lane] = static_cast<T>(steps);
     for (Index channel = 0; channel < values_.rows(); ++channel) {
       const Index col = input_.channels[channel];
       const double offset = scaler_.offset[col];
-      const double scale = scaler_.scale[col];
+      const double factor = 1 / scaler_.scale[col];
       double* const ahead = &recent_((channel * kept_) + (time_ & (kept_ - 1)), lane);
       for (Index step = 0; step < steps; ++step) {
-        ahead[step * lanes] = (values(time_ + step, col) - offset) / scale;
-        if (with_gaps.rows() == 0 || !std::isnan(with_gaps(time_ + step, col))) {
-          observed_ahead_(lane, step) = 1;
-        }
+        ahead[step * lanes] = (values(time_ + step, col) - offset) * factor;
+      }
+    }
+  }
+  for (Index step = 0; step < read_ahead; ++step) {
+    observed_ahead_.col(step) = (steps_left - static_cast<T>(step)).min(T(1)).max(T(0));
+  }
+  for (Index lane = 0; lane < size_of(sequences_); ++lane) {
+    const SeriesView& given = sequences_[lane].with_gaps;
+    for (Index time = time_; time < std::min(time_ + read_ahead, given.rows()); ++time) {
+      const auto is_missing = [&](Index col) { return std::isnan(given(time, col)); };
+      if (std::all_of(input_.channels.begin(), input_.channels.end(), is_missing)) {
+        observed_ahead_(lane, time - time_) = 0;
       }
     }
   }
@@ -53,7 +63,7 @@ ECHOGATE_KERNEL void LaneReader<T>::advance() {
       sum += heard - (scaled(channel, time_ - lag) - scaled(channel, time_ - (2 * lag)));
       heard = sum;
     }
-    // Far beyond where tanh saturates, and far within a float's range.
+    // Far beyond where a unit saturates, and far within a float's range.
     constexpr double bound = 1e15;
     packet_at<lanes>(&values_(channel, 0)) = heard.min(bound).max(-bound).template cast<T>();
   }

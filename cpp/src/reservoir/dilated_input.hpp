@@ -48,7 +48,7 @@ class LaneReader {
   void advance();
 
   /// A row for each channel, and a column for each lane.
-  MatrixOf<T>& values() { return values_; }
+  const MatrixOf<T>& values() const { return values_; }
 
   /// 1 where the step has a value, and 0 in a gap or past a sequence's end.
   const Lanes& observed() const { return observed_; }

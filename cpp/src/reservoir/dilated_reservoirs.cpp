@@ -4,7 +4,7 @@
 
 #include "core/parallel.hpp"
 #include "core/series.hpp"
-#include "reservoir/drivers/rnn.hpp"
+#include "reservoir/cycle.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI {
 namespace {
@@ -13,29 +13,19 @@ namespace {
 constexpr Index most_dilated_units = 32;
 constexpr Index longest_dilation = 512;
 constexpr Index most_channels_heard = 12;
-constexpr double dilated_unit_work = 10;
-
-template <class T>
-std::unique_ptr<Cell<T>> cell_of(const DilatedReservoir& reservoir) {
-  return make_cell<T>(RNN{"tanh", 1.0}, {reservoir.thresholds.rows(),
-                                         size_of(reservoir.input.channels), 0, reservoir.weights});
-}
+constexpr double dilated_unit_work = 4;
 
 /// Runs a reservoir over a reader's sequences, and calls `visit(time, states)` after each step.
 template <class T, class Visit>
-void run_dilated(const DilatedReservoir& reservoir, const Cell<T>& cell, LaneReader<T>& reader,
-                 const Visit& visit) {
-  constexpr Index lanes = line_size<T>;
-  const Index units = reservoir.thresholds.rows();
+void run_dilated(const DilatedReservoir& reservoir, LaneReader<T>& reader, const Visit& visit) {
+  const Cycle<T> cycle(reservoir.weights);
+  const Index units = reservoir.weights.rows();
   const Index phases = std::min(reservoir.input.dilation, reader.longest());
-  MatrixOf<T> states = MatrixOf<T>::Zero((phases + Step<T>::scratch_blocks) * units, lanes);
-  const Block<T> all(states.data(), states.rows(), lanes);
-  const Block<T> workspace = rows_of(all, phases * units, Step<T>::scratch_blocks * units);
-  const Block<T> input(reader.values().data(), reader.values().rows(), lanes);
+  MatrixOf<T> states = MatrixOf<T>::Zero(phases * units, line_size<T>);
   for (Index time = 0, phase = 0; time < reader.longest(); ++time) {
     reader.advance();
-    const Block<T> state = rows_of(all, phase * units, units);
-    cell.advance({state, input, rows_of(all, 0, 0), workspace});
+    const Block<T> state(&states(phase * units, 0), units, line_size<T>);
+    cycle.advance(state, reader.values());
     visit(time, state);
     phase = phase + 1 == phases ? 0 : phase + 1;
   }
@@ -69,19 +59,19 @@ Vector heard_sizes(LaneReader<float> reader) {
   return (sizes > 1e-12).select(sizes, 1.0);
 }
 
-/// A cycle of units. Its gain is drawn too, so that some reservoirs are nearly linear, and others
-/// saturate and so resolve the small values of a heavy-tailed signal.
-std::map<std::string, SparseMatrix> draw_cycle(Index units, const Vector& input_sizes,
-                                               Random& random) {
+/// The gain is drawn too, so that some reservoirs are nearly linear, and others saturate and so
+/// resolve the small values of a heavy-tailed signal.
+Matrix draw_cycle_weights(Index units, const Vector& input_sizes, Random& random) {
   const Index inputs = input_sizes.size();
   const double gain =
       0.2 * std::pow(7.5, random.uniform()) / std::sqrt(static_cast<double>(inputs));
-  ScaledRand input_layer{{}, 1, Distribution::normal};
-  for (const double size : input_sizes) input_layer.scaling.push_back(gain / size);
-  const ScaledRand bias{0.3, 1, Distribution::normal};
-  return {{"W", draw_weights(SimpleCycle{0.88}, "reservoir", units, units, random.split())},
-          {"W_in", draw_weights(input_layer, "input_layer", units, inputs, random.split())},
-          {"b", draw_weights(bias, "bias", units, 1, random.split())}};
+  Matrix weights(units, 1 + inputs);
+  for (Index unit = 0; unit < units; ++unit) {
+    weights(unit, 0) = 0.3 * random.normal();
+    for (Index k = 0; k < inputs; ++k)
+      weights(unit, 1 + k) = gain / input_sizes[k] * random.normal();
+  }
+  return weights;
 }
 
 /// Makes each threshold its unit's state at a random step of a random example.
@@ -97,7 +87,7 @@ void draw_thresholds(DilatedReservoir& reservoir, const std::vector<Sequence>& e
   }
   std::sort(picks.begin(), picks.end(), [](Pick a, Pick b) { return a.time < b.time; });
   auto pick = picks.begin();
-  run_dilated(reservoir, *cell_of<float>(reservoir), reader, [&](Index time, const auto& states) {
+  run_dilated(reservoir, reader, [&](Index time, const auto& states) {
     for (; pick != picks.end() && pick->time == time; ++pick) {
       reservoir.thresholds.data()[pick->threshold] =
           states(pick->threshold / thresholds_per_unit, pick->lane);
@@ -139,7 +129,7 @@ std::vector<DilatedReservoir> DilatedReservoirs::draw(Index units, bool bidirect
     reservoir.input = draw_input(place, count, widest, scaler.cols(), source);
     reservoir.input.backwards = index >= count;
     const LaneReader<float> reader(reservoir.input, scaler, examples.all().data(), size_of(chosen));
-    reservoir.weights = draw_cycle(size, heard_sizes(reader), source);
+    reservoir.weights = draw_cycle_weights(size, heard_sizes(reader), source);
     reservoir.thresholds.resize(size, thresholds_per_unit);
     draw_thresholds(reservoir, examples.all(), reader, source);
   });
@@ -148,8 +138,7 @@ std::vector<DilatedReservoir> DilatedReservoirs::draw(Index units, bool bidirect
 
 DilatedReservoirs::DilatedReservoirs(std::vector<DilatedReservoir> reservoirs, Index channels,
                                      Precision dtype)
-    : reservoirs_(std::move(reservoirs)) {
-  if (dtype == Precision::float64) cells_ = Cells<double>();
+    : reservoirs_(std::move(reservoirs)), dtype_(dtype) {
   for (const DilatedReservoir& reservoir : reservoirs_) {
     const DilatedInput& input = reservoir.input;
     const Matrix& thresholds = reservoir.thresholds;
@@ -164,23 +153,26 @@ DilatedReservoirs::DilatedReservoirs(std::vector<DilatedReservoir> reservoirs, I
                 thresholds.cols() == thresholds_per_unit && thresholds.allFinite(),
             "a dilated reservoir needs ", thresholds_per_unit,
             " finite thresholds for each of 1 to ", most_dilated_units, " units");
+    const Matrix& weights = reservoir.weights;
+    require(weights.rows() == thresholds.rows() && weights.cols() == 1 + size_of(input.channels) &&
+                weights.allFinite(),
+            "a dilated reservoir's weights do not fit its units and channels");
     first_units_.push_back(first_units_.back() + thresholds.rows());
-    if (dtype == Precision::float64) {
-      std::get<Cells<double>>(cells_).push_back(cell_of<double>(reservoir));
-    } else {
-      std::get<Cells<float>>(cells_).push_back(cell_of<float>(reservoir));
-    }
   }
 }
 
 void DilatedReservoirs::pool(const std::vector<Sequence>& sequences, const Scaler& scaler,
                              MatrixRef<double> features) const {
-  std::visit([&](const auto& cells) { pool_with(cells, sequences, scaler, features); }, cells_);
+  if (dtype_ == Precision::float32) {
+    pool_in<float>(sequences, scaler, features);
+  } else {
+    pool_in<double>(sequences, scaler, features);
+  }
 }
 
 template <class T>
-void DilatedReservoirs::pool_with(const Cells<T>& cells, const std::vector<Sequence>& sequences,
-                                  const Scaler& scaler, MatrixRef<double>& features) const {
+void DilatedReservoirs::pool_in(const std::vector<Sequence>& sequences, const Scaler& scaler,
+                                MatrixRef<double>& features) const {
   // Sequences of like length share lanes, and the longest start first.
   std::vector<Index> rows(sequences.size());
   std::iota(rows.begin(), rows.end(), 0);
@@ -196,14 +188,14 @@ void DilatedReservoirs::pool_with(const Cells<T>& cells, const std::vector<Seque
   const Index groups = divide_up(size_of(sorted), lanes);
   const double work = dilated_unit_work * static_cast<double>(groups * lanes * all_units) *
                       static_cast<double>(sorted.front().values.rows());
-  parallel_for(groups * size_of(cells), work, [&](Index task) {
-    const Index first = task / size_of(cells) * lanes;
+  parallel_for(groups * size_of(reservoirs_), work, [&](Index task) {
+    const Index first = task / size_of(reservoirs_) * lanes;
     const Index count = std::min(lanes, size_of(sorted) - first);
-    const Index index = task % size_of(cells);
+    const Index index = task % size_of(reservoirs_);
     const DilatedReservoir& reservoir = reservoirs_[index];
     LaneReader<T> reader(reservoir.input, scaler, &sorted[first], count);
     ThresholdPool<T> pool(reservoir.thresholds);
-    run_dilated(reservoir, *cells[index], reader, [&](Index /*time*/, const Block<T>& states) {
+    run_dilated(reservoir, reader, [&](Index /*time*/, const Block<T>& states) {
       pool.add(states, reader.observed(), reader.progress());
     });
     const Matrix pooled = pool.finish();

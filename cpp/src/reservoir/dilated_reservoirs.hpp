@@ -1,16 +1,17 @@
 #pragma once
 
+#include "echogate/core/options.hpp"
+#include "echogate/core/random.hpp"
 #include "reservoir/dilated_input.hpp"
-#include "reservoir/drivers/cell.hpp"
 #include "reservoir/threshold_pool.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI {
 
-/// A small reservoir that runs x[t] = tanh(W x[t - d] + W_in v[t] + b) from zero, where d is its
-/// dilation and v its view of some channels.
+/// A small `Cycle` whose state at step t follows from that at t - d, where d is its dilation, and
+/// from its view of some channels. It starts from zero.
 struct DilatedReservoir {
   DilatedInput input;
-  std::map<std::string, SparseMatrix> weights = {};
+  Matrix weights = {};     ///< A row for each unit: its bias, then its input weights.
   Matrix thresholds = {};  ///< A row for each unit.
 
   template <class Visitor>
@@ -42,15 +43,12 @@ class DilatedReservoirs {
 
  private:
   template <class T>
-  using Cells = std::vector<std::shared_ptr<const Cell<T>>>;
-
-  template <class T>
-  void pool_with(const Cells<T>& cells, const std::vector<Sequence>& sequences,
-                 const Scaler& scaler, MatrixRef<double>& features) const;
+  void pool_in(const std::vector<Sequence>& sequences, const Scaler& scaler,
+               MatrixRef<double>& features) const;
 
   std::vector<DilatedReservoir> reservoirs_;
   std::vector<Index> first_units_{0};  ///< Of each reservoir, and past the last.
-  std::variant<Cells<float>, Cells<double>> cells_;
+  Precision dtype_;
 };
 
 }}
