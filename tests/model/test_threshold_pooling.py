@@ -92,7 +92,8 @@ def test_features_follow_the_equations(bidirectional, dtype, tolerance, tmp_path
 def test_a_given_penalty_gives_weighted_ridge(units, count, reg):
     labels = np.arange(count) % 3
     X, weights = tones(labels, 30, noise=1), np.arange(count) % 5 * (1 + labels)
-    model = classifier(units, reg=reg).fit(X, labels, weights)
+    # In float32 a saturated unit's highest state varies by rounding, and the oracle fits that.
+    model = classifier(units, reg=reg, dtype="float64").fit(X, labels, weights)
     F = model.transform(X)
     expected = plain.ridge(F, np.eye(3)[labels], max(reg, 1e-9), weights=weights)(F)
     assert_allclose(model.decision_function(X), expected, atol=1e-8 if reg else 1e-3)
