@@ -8,16 +8,17 @@ import threading
 import time
 import weakref
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from . import _core, metrics
 from ._arrays import Array, as_floats
 from ._esn_arguments import context_rows, known_inputs, start_of, training_data
-from ._parameters import Record, fingerprint, to_record
-from ._reservoir_model import ReservoirModel
+from ._model import Model
+from ._parameters import DTYPE, SEED, Record, fingerprint, to_record
 from ._series import Batch, as_batch
 from ._settings import chosen_parameters
 from ._slots import FEEDBACK, PHYSICAL_MODEL, SLOT, encode_physical_model, from_csr
@@ -34,8 +35,8 @@ if TYPE_CHECKING:
 _LOCKS: weakref.WeakKeyDictionary[ESN, threading.RLock] = weakref.WeakKeyDictionary()
 
 
-@dataclass(repr=False, eq=False, kw_only=True)
-class ESN(ReservoirModel):
+@dataclass(repr=False, eq=False)
+class ESN(Model):
     """A fixed random reservoir, and a readout trained on its states.
 
     Rows are time steps. One series is `(steps,)` or `(steps, features)`; many are a 3-D array or
@@ -87,10 +88,18 @@ class ESN(ReservoirModel):
         None for every core, and for fresh weights. Results do not depend on `n_threads`.
     """
 
+    res_size: int | Sequence[int] = 300
+    _: KW_ONLY
     reservoir_driver: Driver | Sequence[Driver] = field(default_factory=lambda: RNN("tanh", "auto"))
     reservoir: Slot = field(default_factory=lambda: rand_sparse("auto"), metadata=SLOT)
     input_layer: Slot = field(default_factory=lambda: scaled_rand("auto"), metadata=SLOT)
     bias: Slot = field(default_factory=lambda: scaled_rand("auto"), metadata=SLOT)
+    states_type: FeatureStage | Sequence[FeatureStage] = field(default_factory=ExtendedStates)
+    wiring: Literal["deep", "parallel"] = "deep"
+    standardize: bool = True
+    dtype: DTypeLike = field(default="float64", metadata=DTYPE)
+    n_threads: int | None = None
+    random_state: int | np.random.Generator | None = field(default=None, metadata=SEED)
     readout: Readout = field(default_factory=StandardRidge)
     washout: int | Literal["auto"] = "auto"
     feedback: Slot | None = field(default="auto", metadata=FEEDBACK)

@@ -212,7 +212,7 @@ class ESNSearch(Parameters):
 
 
 def _openings(first: dict[str, Any], space: dict[str, Range]) -> list[dict[str, Any]]:
-    """The first trial's settings with squared features, then the usual starts. Choices go by place."""
+    """The first trial's settings with squared features, then the usual starts."""
     own = {
         name: float(np.clip(first[name], *span[:2]))
         for name, span in space.items()
