@@ -1,6 +1,7 @@
 """The model file and pickles: round trips, old files, damage and failed saves."""
 
 import copy
+import io
 import os
 import pickle
 import struct
@@ -175,3 +176,53 @@ esn.save(sys.argv[1])
         assert list(path.parent.iterdir()) == [path]
     else:
         assert done.returncode < 0
+
+
+@pytest.fixture(scope="module")
+def old_pickles():
+    if np.lib.NumpyVersion(np.__version__) < "1.26.1":
+        pytest.skip("this NumPy cannot read the arrays that NumPy 2 pickled")
+    return pickle.loads((OLD_FILES / "models.pickle").read_bytes())
+
+
+def test_pickles_of_release_0_1_open(old_pickles):
+    inputs = np.load(OLD_FILES / "expected.npz")["inputs"]
+    for name, fitted in old_pickles["models"].items():
+        for loaded in (fitted, pickle.loads(pickle.dumps(fitted))):
+            assert_allclose(outputs_of(loaded, inputs), old_pickles["expected"][name], 1e-9, 1e-9)
+    assert_allclose(old_pickles["models"]["esn"].predict(30 * inputs), old_pickles["far"], 1e-9)
+
+
+def test_what_an_old_model_lacks_means_what_it_meant_then(old_pickles):
+    rows = np.load(OLD_FILES / "expected.npz")["inputs"]
+    loaded = [eg.load(OLD_FILES / "esn.echogate"), copy.copy(old_pickles["models"]["esn"])]
+    for esn in loaded:
+        assert not esn.partial_fit(rows, esn.predict(rows)).report_["guarded"]
+    for esn in [*loaded, copy.copy(old_pickles["unfitted"])]:
+        assert (esn.guard, esn.tune, esn.feedback) == (False, False, None)
+        assert not esn.fit(X, y).report_["guarded"]
+
+
+def test_new_pickles_name_only_public_classes():
+    named = set()
+
+    class Noting(pickle.Unpickler):
+        def find_class(self, module, name):
+            named.add(f"{module}.{name}")
+            return super().find_class(module, name)
+
+    layer = eg.GatedResidualNetwork(2, 3, 3)
+    models = [
+        model().fit(X, y),
+        model(input_layer=np.ones((24, 2))).fit(X, y),
+        model(reservoir_driver=eg.RNN(np.sin), physical_model=np.square).partial_fit(X, y),
+        eg.ESNSearch(model(), 2).fit(X, y),
+        eg.ESNClassifier(16).fit(X.reshape(-1, 5, 2), y[::5] > 2.5),
+        eg.GRNRegressor(max_epochs=1).fit(X, y),
+        eg.Forecaster(3).fit(y),
+        eg.nn.AdamW([eg.TemporalLayer(layer)]),
+    ]
+    Noting(io.BytesIO(pickle.dumps(models))).load()
+    own = [name for name in named if name.startswith("echogate")]
+    assert len(own) > 10
+    assert not [name for name in own if "._" in name]

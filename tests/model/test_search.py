@@ -96,3 +96,25 @@ def test_a_closed_loop_search_on_many_series_returns_a_loop_that_holds(seed):
     search = eg.ESNSearch(eg.ESN(200), 10, closed_loop=True, random_state=seed)
     loop = search.fit(np.split(series, 4)).best_estimator_.generate(2000, series[-300:])
     assert loop.std() == pytest.approx(series.std(), rel=0.3)
+
+
+def test_the_best_parameters_give_the_best_closed_loop_again():
+    series = eg.datasets.lorenz(1500)
+    search = eg.ESNSearch(eg.ESN(60), 6, closed_loop=True, random_state=0).fit(series)
+    again = eg.ESN(60).set_params(**search.best_params_).fit(series)
+    assert_array_equal(again.generate(100), search.best_estimator_.generate(100))
+
+
+@pytest.mark.parametrize("closed_loop", [False, True])
+def test_a_search_in_which_every_trial_fails_says_why(closed_loop):
+    exploding = model(reservoir_driver=eg.RNN("identity"), reservoir=eg.rand_sparse(50.0))
+    search = eg.ESNSearch(exploding, 3, closed_loop, space={"reservoir__radius": (40, 60)})
+    with pytest.raises(eg.NumericalError, match=r"all 3 trials.*overflowed"):
+        search.fit(X)
+
+
+@pytest.mark.parametrize("seed", [2**32, np.int64(5), np.random.RandomState(0)], ids=repr)
+def test_numpy_bounds_and_any_kind_of_seed(seed):
+    space = {"res_size": (np.int64(5), np.int32(9))}
+    search = eg.ESNSearch(eg.ESN(5, random_state=seed), 3, random_state=seed, space=space)
+    assert search.fit(X, y).trials_[-1]["res_size"] in range(5, 10)

@@ -31,7 +31,7 @@ def test_a_given_penalty(units, reg, intercept):
 
 def test_the_weights_can_be_read():
     Y = np.column_stack([y, 1e3 * X[:, 0] ** 2])
-    esn = model().fit(X, Y)
+    esn = model(guard=False, tune=False).fit(X, Y)
     assert esn.coef_.shape == (2, 26)
     assert_predicts_as(esn, lambda F: F @ esn.coef_.T + esn.intercept_, 1e-6)
     oracle = plain.ridge(features(esn)[esn.washout_ :], Y[esn.washout_ :], esn.reg_)
