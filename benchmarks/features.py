@@ -37,7 +37,7 @@ OPTIONS = {
 
 
 def model(units, **options):
-    return eg.ESN(units, n_threads=THREADS, random_state=0, **options)
+    return eg.ESN(units, tune=False, n_threads=THREADS, random_state=0, **options)
 
 
 def fit_and_predict(units, steps, options):

@@ -17,7 +17,7 @@ def model(units, density=None, **options):
         "n_threads": THREADS,
         "random_state": 0,
     }
-    return eg.ESN(units, **settings).set_params(**options)
+    return eg.ESN(units, tune=False, **settings).set_params(**options)
 
 
 def states(units, data, density=None, **options):

@@ -12,6 +12,8 @@ from timing import THREADS
 
 NAMES = [
     "accuracy",
+    "dynamics",
+    "sequences",
     "versus_peers",
     "ratios",
     "features",
