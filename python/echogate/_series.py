@@ -42,13 +42,16 @@ class Batch:
         return [rows[a:b] for a, b in zip([0, *ends[:-1].tolist()], ends.tolist(), strict=True)]
 
 
-def _holds_series(data: Any) -> bool:
-    """Whether a list's items are series, not rows. Nested lists that form a table are rows."""
+def holds_series(data: Any, univariate: bool = False) -> bool:
+    """Whether a list's items are series, not rows.
+
+    Nested lists that form a table are rows, unless series are known to be `univariate`.
+    """
     if hasattr(data, "ndim"):  # NumPy or pandas, which may hold arrays as objects
-        return data.ndim == 1 and data.dtype == object and _holds_series(list(data))
+        return data.ndim == 1 and data.dtype == object and holds_series(list(data), univariate)
     if not isinstance(data, list | tuple) or not data:
         return False
-    if isinstance(data[0], list | tuple):
+    if isinstance(data[0], list | tuple) and not univariate:
         ragged = any(not hasattr(item, "__len__") or len(item) != len(data[0]) for item in data)
         return ragged or (len(data[0]) > 0 and np.ndim(data[0][0]) > 0)
     return np.ndim(data[0]) > 0
@@ -90,7 +93,7 @@ def as_batch(data: Any, name: str, names: Sequence[str] | None = None, many: boo
 
     If it is known to hold `many` series, the rows of a table are series of one value a step.
     """
-    if _holds_series(data):
+    if holds_series(data):
         names = column_names(next(iter(data))) if names is None else names
         items = {f"{name}[{k}]": item for k, item in enumerate(data)}
         series = [_as_series(item, as_columns(item, at, names), at) for at, item in items.items()]
@@ -116,5 +119,5 @@ def as_rows(data: Any, name: str) -> Array | None:
 
 def target_names(y: Any, batch: Batch) -> list[str]:
     """The names of a target's columns; a named pandas or Polars series has one."""
-    name = getattr(next(iter(y)) if _holds_series(y) else y, "name", None)
+    name = getattr(next(iter(y)) if holds_series(y) else y, "name", None)
     return list(batch.names) or ([name] if batch.flat and name and isinstance(name, str) else [])

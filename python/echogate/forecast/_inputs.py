@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._arrays import Array, as_floats
+from .._series import holds_series
 from ._panel import Columns, Form, Panel, Shape
 
 
@@ -30,16 +31,10 @@ def are_names(value: Any) -> bool:
     return isinstance(value, list | tuple) and all(isinstance(item, str) for item in value)
 
 
-def lists_series(data: Any) -> bool:
-    if isinstance(data, np.ndarray):
-        return data.dtype == object and data.ndim == 1 and lists_series(list(data[:1]))
-    return isinstance(data, list | tuple) and len(data) > 0 and np.ndim(data[0]) > 0
-
-
 def from_arrays(inputs: Inputs) -> Panel:
     data, ids = inputs.y, inputs.ids
     shape: Shape = "rows"
-    if lists_series(data):
+    if holds_series(data, univariate=True):
         keys = ids or range(len(data))
         series = [
             _one_series(item, f"series {key!r}") for key, item in zip(keys, data, strict=True)

@@ -8,8 +8,8 @@ import numpy as np
 
 from .._arrays import Array, as_floats
 from .._extras import import_extra
-from .._series import as_batch
-from ._inputs import Inputs, are_names, from_arrays, is_frame, lists_series
+from .._series import as_batch, holds_series
+from ._inputs import Inputs, are_names, from_arrays, is_frame
 from ._panel import Form, Panel
 
 
@@ -28,7 +28,8 @@ def read_panel(inputs: Inputs) -> Panel:
     inputs = replace(inputs, covariates=covariates, static=static)
     if isinstance(inputs.y, Mapping):
         inputs = replace(inputs, y=list(inputs.y.values()), ids=list(inputs.y))
-    if is_frame(inputs.y) or (lists_series(inputs.y) and any(map(is_frame, inputs.y))):
+    listed = holds_series(inputs.y, univariate=True)
+    if is_frame(inputs.y) or (listed and any(map(is_frame, inputs.y))):
         panel, inputs = _tables().read_table(inputs)
     else:
         panel = from_arrays(inputs)
