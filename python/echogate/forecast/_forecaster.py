@@ -90,7 +90,7 @@ class Forecaster(Model):
         a row for each series. For a long table, either may be a list of its columns.
         """
         panel = self._read(y, covariates, static)
-        vars(self).update(_form=panel.form, _native=self._fit_native(panel))
+        vars(self).update(_form=panel.form.to_state(), _native=self._fit_native(panel))
         return self
 
     def predict(
@@ -168,13 +168,14 @@ class Forecaster(Model):
     def _fitted_with_form(self) -> tuple[Any, Form]:
         self._fitted()
         state = vars(self).copy()  # both of one fit, whatever other threads do
-        return state["_native"], state["_form"]
+        return state["_native"], Form.from_state(state["_form"])
 
     @classmethod
     def _from_file(cls, record: Record) -> Self:
         model = super()._from_file(record)
         labels = record.get("labels")
-        form = vars(model)["_form"] = Form.from_file(labels, record["history"], model._columns())
+        form = Form.from_file(labels, record["history"], model._columns())
+        vars(model)["_form"] = form.to_state()
         model.id_column, model.time_column, model.value_column = form.columns
         model.freq = labels and labels.get("freq")
         return model

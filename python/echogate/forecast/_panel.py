@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -61,6 +61,19 @@ class Form:
     def times(self, steps: Integers, series: Any = slice(None)) -> Any:
         """For each series in turn, the times that lie `steps` after its end."""
         return self.counting.times(self.ends[series], steps)
+
+    def to_state(self) -> Record:
+        """For a pickle, which names no private class."""
+        calendar = self.calendar and asdict(self.calendar)
+        return vars(self) | {"columns": tuple(self.columns), "calendar": calendar}
+
+    @classmethod
+    def from_state(cls, state: Record | Form) -> Form:
+        """The inverse of `to_state`. Pickles of release 0.1 hold the form itself."""
+        if isinstance(state, Form):
+            return state
+        calendar = state["calendar"] and Calendar(**state["calendar"])
+        return replace(cls(**state), columns=Columns(*state["columns"]), calendar=calendar)
 
     def to_labels(self) -> Record:
         """For a model file, which holds the ids as text."""

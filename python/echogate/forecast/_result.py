@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from .. import _core
 from .._arrays import Array
 from .._extras import import_extra
+from .._parameters import Record
 from ..plots import new_axes
 from ._panel import Form
 
@@ -53,6 +55,19 @@ class Forecast:
         self._native, self._form, self._history = native, form, history
         self._rows: Array = native.mean()
         self.mean = form.shaped(self._rows)
+
+    def __getstate__(self) -> Record:
+        history = [self._history[index] for index in range(len(self._rows))]
+        form = self._form.to_state()
+        return {"_native": self._native.to_record(), "_form": form, "_history": history}
+
+    def __setstate__(self, state: Record) -> None:
+        native = state["_native"]
+        if isinstance(native, dict):  # release 0.1 pickled the compiled object
+            native = _core.Forecast.from_record(native)
+        vars(self).update(
+            vars(Forecast(native, Form.from_state(state["_form"]), state["_history"]))
+        )
 
     def __repr__(self) -> str:
         return "Forecast({} series, horizon {})".format(*self._rows.shape)
