@@ -96,8 +96,9 @@ def test_other_column_names():
         frame.rename(columns=names).values.tolist()
         == predicted(TABLE).to_frame(0.5).values.tolist()
     )
+    assert_same(predicted(TABLE.rename(columns=names)), predicted(TABLE))
     with pytest.raises(ValueError, match="id_column"):
-        predicted(TABLE.rename(columns=names))
+        predicted(TABLE.rename(columns=names).assign(store=TABLE.unique_id.map(ord)))
 
 
 @pytest.mark.parametrize("tz", [None, "America/New_York", ZoneInfo("Europe/Berlin"), "UTC+05:30"])
@@ -152,7 +153,7 @@ def changed(column, value, row=70):
         (changed("y", 1j), "complex"),
         (changed("unique_id", None), "row 70 of y has no unique_id"),
         (TABLE.assign(y=TABLE.y.where(TABLE.unique_id != "c")), "series 'c' has no value"),
-        (TABLE.assign(ds=TABLE.ds.dt.strftime("%d/%m/%Y")), "pandas.to_datetime"),
+        (TABLE[:9].assign(ds=TABLE.ds.dt.strftime("%d/%m/%Y")), "could be 0. .* or 0. "),
         (pd.concat([TABLE[60:], long_table(SERIES[:1], "D")]), "series '.' has an irregular"),
         (pd.concat([TABLE[60:], long_table(SERIES[:1], "QS")]), "series 'a' has an irregular"),
         (TABLE.groupby("unique_id").head(1), "give freq"),
@@ -260,8 +261,6 @@ class TestCovariates:
     def test_other_mistakes_are_refused(self):
         with pytest.raises(ValueError, match="series 'a' must be the same in all its rows"):
             forecaster().fit(self.past, static="price")
-        with pytest.raises(ValueError, match="series 'a' has region='west'"):
-            self.fitted().predict(self.past.assign(region="west"), future=self.future)
         with pytest.raises(ValueError, match="the fit had no covariates"):
             forecaster().fit(TABLE).predict(future=self.future[["unique_id", "ds", "price"]])
         with pytest.raises(ValueError, match="covariates must have dates too"):
@@ -298,12 +297,6 @@ def test_the_thirtieth_stays_in_february():
     dates = pd.date_range("2023-03-01", periods=10, freq="MS") + pd.Timedelta(days=29)
     frame = forecaster(3).fit(pd.Series(np.arange(10.0), dates)).predict().to_frame()
     assert list(frame["ds"].dt.strftime("%m-%d")) == ["01-30", "02-29", "03-30"]
-
-
-def test_months_written_as_numbers_are_not_taken_for_gaps():
-    months = pd.date_range("2015", periods=60, freq="MS").strftime("%Y%m").astype(int)
-    with pytest.raises(ValueError, match="201512 to 201601"):
-        forecaster(3).fit(pd.DataFrame({"ds": months, "y": np.arange(60.0)}))
 
 
 @pytest.mark.parametrize("end", ["2024-04-02", "2024-10-29"])

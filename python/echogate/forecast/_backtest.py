@@ -115,7 +115,7 @@ def _cut(panel: Panel, back: int, horizon: int) -> tuple[list[int], Panel, Array
         for rows, values in zip(future, truth, strict=True):
             rows[np.isnan(values)] = 0  # these steps are not scored, and their dates may be missing
     keys = panel.form.identifiers()
-    ends = panel.form.counting.advance(panel.form.ends[kept], np.array([-back]))
+    ends = np.concatenate(panel.form.counting.spans(panel.form.ends[kept], back, -back))
     earlier = Panel(
         replace(panel.form, ids=[keys[k] for k in kept], ends=ends),
         [panel.series[k][:-back] for k in kept],

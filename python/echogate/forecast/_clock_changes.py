@@ -38,7 +38,7 @@ def follow_local_clock(
 
 def _places(calendar: Calendar, end: int, length: int) -> Integers | None:
     """Each step's place by the local clock, or None if no change moves it by whole steps."""
-    times = calendar.times(np.array([end]), np.arange(1 - length, 1))
+    times = calendar.times(calendar.spans(np.array([end]), length - 1, 0)[0])
     clock = times.tz_localize(None).as_unit("us").asi8
     steps, rest = np.divmod(clock - clock[-1], calendar.step)
     places: Integers = steps + length - 1

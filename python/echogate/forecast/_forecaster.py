@@ -28,6 +28,13 @@ if TYPE_CHECKING:
 #: Parameters that say how to read a table, and that C++ does not see.
 _TABLE_PARAMETERS = ("id_column", "time_column", "value_column", "freq")
 
+#: What a file holds for a `freq` that is an offset object, which its calendar describes.
+_OWN_FREQUENCY = "the calendar's"
+
+
+def _encode_frequency(freq: Any) -> Any:
+    return to_record(freq) if isinstance(freq, str | int | np.integer | None) else _OWN_FREQUENCY
+
 
 @dataclass(repr=False, eq=False)
 class Forecaster(Model):
@@ -59,7 +66,7 @@ class Forecaster(Model):
     id_column, time_column, value_column
         The names of a long table's columns.
     freq
-        The dates' frequency, such as "D" or "MS". Needed only where most dates are missing.
+        The dates' frequency, a pandas offset or its alias. Needed only where dates do not show it.
     n_threads, random_state
         None for every core, and for fresh weights. Results do not depend on `n_threads`.
     """
@@ -79,7 +86,7 @@ class Forecaster(Model):
     id_column: str = "unique_id"
     time_column: str = "ds"
     value_column: str = "y"
-    freq: str | int | None = None
+    freq: Any = field(default=None, metadata={"encode": _encode_frequency})
     n_threads: int | None = None
     random_state: int | np.random.Generator | None = field(default=None, metadata=SEED)
 
@@ -145,7 +152,7 @@ class Forecaster(Model):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         native, form = self._fitted_with_form()
-        labels = form.to_labels() | {"freq": to_record(self.freq)}
+        labels = form.to_labels() | {"freq": _encode_frequency(self.freq)}
         _core.write_model_file(path, native.to_record() | {"labels": labels})
 
     @property
@@ -178,6 +185,8 @@ class Forecaster(Model):
         vars(model)["_form"] = form.to_state()
         model.id_column, model.time_column, model.value_column = form.columns
         model.freq = labels and labels.get("freq")
+        if model.freq == _OWN_FREQUENCY:
+            model.freq = form.counting.frequency()
         return model
 
 

@@ -1,5 +1,6 @@
-"""What every reader of pandas and Polars frames needs."""
+"""What every reader of pandas and Polars frames needs: tidy columns, numbers and ids."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -7,55 +8,186 @@ import pandas as pd
 
 from .._arrays import Array, as_floats
 from ._calendar import Integers
-from ._panel import Columns, Form
+from ._dates import holds_dates, looks_like_dates, looks_like_years
+from ._panel import Columns, Encoded, Form
+
+_MOST_CATEGORIES = 200
+
+#: Headers under which anything is meant as a time.
+_TIME_HEADERS = ("date", "datetime", "timestamp", "time", "period", "year", "month", "week", "day")
+
+
+def header(name: Any) -> str:
+    """A column's name without the case and the spaces that it was typed with."""
+    return str(name).strip().casefold()
 
 
 def as_pandas(data: Any, columns: Columns) -> Any:
-    """A pandas frame, with any ids and times that are in the index moved to columns."""
+    """A pandas frame whose ids and times, if it has any, are columns under these names."""
     frame = data if hasattr(data, "iloc") else data.to_pandas()
     if isinstance(frame, pd.Series):
-        keyed = columns.id in frame.index.names or frame.name is None
+        keyed = frame.index.nlevels > 1 or columns.id in frame.index.names or frame.name is None
         frame = frame.to_frame(columns.value if keyed else frame.name)
-    if columns.time not in frame.columns and _holds_times(frame.index):
-        frame = frame.rename_axis(columns.time)
-    levels = [name for name in columns[:2] if name in frame.index.names and name not in frame]
-    frame = frame.reset_index(levels) if levels else frame
-    dates = [name for name, dtype in frame.dtypes.items() if _is_date_type(dtype)]
-    if columns.time not in frame.columns and len(dates) == 1:
-        frame = frame.rename(columns={dates[0]: columns.time})
     if frame.columns.has_duplicates:
         raise ValueError(f"the column {frame.columns[frame.columns.duplicated()][0]!r} repeats")
-    return frame
+    frame = with_headers(frame, columns)
+    frame = _with_index_as_columns(frame, columns)
+    if columns.time not in frame and (found := _time_column(frame, columns)) is not None:
+        frame = frame.rename(columns={found: columns.time})
+    # read_csv's names for a saved index of row numbers, and for what follows a closing comma
+    unnamed = [name for name in frame if re.fullmatch(r"Unnamed: \d+", str(name))]
+    frame = frame.drop(columns=[name for name in unnamed if _is_blank_or_counts(frame[name])])
+    undated = columns.time in frame and frame[columns.time].hasnans
+    return frame.dropna(how="all") if undated else frame
 
 
-def _is_date_type(dtype: Any) -> bool:
-    return dtype.kind == "M" or isinstance(dtype, pd.PeriodDtype)
+def with_headers(frame: Any, names: Any) -> Any:
+    """The frame with these names for the columns that have them in another case."""
+    typed = {header(column): column for column in frame.columns}
+    absent = [name for name in names if name not in frame and header(name) in typed]
+    renamed = {typed[header(name)]: name for name in absent if typed[header(name)] not in names}
+    return frame.rename(columns=renamed) if renamed else frame
 
 
-def _holds_times(index: Any) -> bool:
-    if index.inferred_type == "string":
-        return bool(index.str.match(r"\d{4}-\d\d").all())
-    if index.inferred_type == "integer":  # a nameless one only numbers the rows
-        return index.name is not None
-    return _is_date_type(index.dtype) or index.inferred_type in ("date", "datetime")
+def _is_blank_or_counts(column: Any) -> bool:
+    return bool(column.isna().all() or (column.name.endswith(" 0") and column.dtype.kind in "iuf"))
+
+
+def _with_index_as_columns(frame: Any, columns: Columns) -> Any:
+    index = frame.index
+    known = {header(name): name for name in columns[:2]}
+    names = [known.get(header(name)) for name in index.names]
+    others = [level for level, name in enumerate(names) if name is None]
+    if columns.time not in frame and columns.time not in names:
+        levels = {level: index.get_level_values(level) for level in others}
+        dated = [level for level in others if looks_like_dates(levels[level])]
+        dated = dated or [level for level in others if looks_like_years(levels[level])]
+        # A nameless index of integers only numbers the rows.
+        counted = index.inferred_type == "integer" and index.name is not None
+        if dated or (others and counted and _time_column(frame, columns) is None):
+            names[(dated or others)[-1]] = columns.time
+    if names.count(None) == 1 and columns.time in names and columns.id not in [*frame, *names]:
+        names[names.index(None)] = columns.id
+    moved = {
+        name: index.get_level_values(level)
+        for level, name in enumerate(names)
+        if name is not None and name not in frame
+    }
+    return frame.reset_index(drop=True).assign(**moved)
+
+
+def _time_column(frame: Any, columns: Columns) -> Any:
+    """The one column that holds dates or, failing that, years."""
+    others = {name: column for name, column in frame.items() if name not in columns}
+    for holds_times in (holds_dates, looks_like_dates, looks_like_years):
+        found = [name for name, column in others.items() if holds_times(column)]
+        if len(found) > 1 and holds_times is not looks_like_years:
+            raise ValueError(f"the columns {found} all hold dates: name one as time_column")
+        if len(found) == 1:
+            return found[0]
+    named = [name for name in others if header(name) in _TIME_HEADERS]
+    return named[0] if len(named) == 1 and frame.shape[1] > 1 else None
 
 
 def has_times(data: Any, columns: Columns) -> bool:
     return columns.time in as_pandas(data, columns).columns
 
 
+def refuse_parts_of_dates(frame: Any, time: str) -> None:
+    """A column of years or months among a wide table's series is surely not one to forecast."""
+    for name, column in frame.items():
+        if name != time and (
+            header(name) in ("year", "month", "day")
+            or (column.duplicated().any() and looks_like_years(column))
+        ):
+            raise ValueError(
+                f"column {name!r} of y is part of a date, not a series: leave it out, or join the "
+                "parts into one column with pandas.to_datetime"
+            )
+
+
+def holds_text(column: Any) -> bool:
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return True
+    return column.dtype.kind in "OUST" and pd.api.types.infer_dtype(column) == "string"
+
+
+def _column(frame: Any, wanted: Any, name: str) -> Any:
+    for spelling in (str, header):
+        for column in frame.columns:
+            if spelling(column) == spelling(wanted):
+                return frame[column]
+    raise ValueError(f"{name} has no column {wanted!r}; it has {list(frame.columns)}")
+
+
 def numbers_in(frame: Any, names: list[Any], name: str) -> Array:
-    by_text = {str(column): column for column in frame.columns}
-    if missing := [column for column in names if str(column) not in by_text]:
-        raise ValueError(f"{name} has no column {missing[0]!r}; it has {list(frame.columns)}")
+    """The columns under exactly these names."""
     table = np.empty((len(frame), len(names)))
     for index, column in enumerate(names):
-        table[:, index] = as_floats(frame[by_text[str(column)]], f"column {column!r} of {name}")
+        table[:, index] = as_floats(frame[column], f"column {column!r} of {name}")
     return table
 
 
+def describe(frame: Any, names: list[Any], name: str, codes: bool = False) -> list[Encoded]:
+    """Each column's name, and its categories if it does not hold numbers.
+
+    Numbers as text are a mistake, unless they may be `codes`, such as postcodes.
+    """
+    described: list[Encoded] = []
+    for wanted in names:
+        column, kinds = _column(frame, wanted, name), None
+        if holds_text(column) or holds_dates(column):
+            kinds = sorted({as_text(item) for item in column.dropna().unique()})
+            numeric = pd.Index(kinds, dtype=object).str.fullmatch(r"[-+$€£]?[\d.,]+ ?%?")
+            meant = codes or isinstance(column.dtype, pd.CategoricalDtype)
+            if 2 * np.sum(numeric) > len(kinds) and not meant:
+                raise ValueError(
+                    f"column {wanted!r} of {name} holds numbers as text, such as "
+                    f"{kinds[np.argmin(numeric)]!r}: convert it to numbers, or to a category"
+                )
+            if len(kinds) > _MOST_CATEGORIES:
+                raise ValueError(
+                    f"column {wanted!r} of {name} has {len(kinds)} categories, and at most "
+                    f"{_MOST_CATEGORIES} can be learned: merge the rare ones, or leave it out"
+                )
+        described.append((str(wanted), kinds))
+    return described
+
+
+def encode(frame: Any, described: list[Encoded], name: str) -> Array:
+    """Numbers as they are, and a column of 0 or 1 for each category. An unknown one is all 0."""
+    parts: list[Any] = [np.empty((len(frame), 0))]
+    for wanted, kinds in described:
+        column = _column(frame, wanted, name)
+        if kinds is None:
+            parts.append(numbers_in(frame, [column.name], name))
+        else:
+            parts.append(_places(column, kinds)[:, None] == np.arange(len(kinds)))
+    return np.hstack(parts)
+
+
+def as_text(key: Any) -> str:
+    """An id or a category as it is compared: files hold text, and read_csv turns 1 into 1.0."""
+    return re.sub(r"^(-?\d+)\.0$", r"\1", str(key).strip())
+
+
+def _places(column: Any, keys: list[Any]) -> Integers:
+    codes, distinct = pd.factorize(column)
+    known = {as_text(key): index for index, key in enumerate(keys)}
+    places = [known.get(as_text(key), -1) for key in distinct]
+    return np.asarray(np.take([*places, -1], codes), np.int64)
+
+
 def positions_of(column: Any, form: Form) -> Integers:
-    """Which of the form's series each id is, or -1. Files hold ids as text, so text is compared."""
-    codes, ids = pd.factorize(column)
-    known = {str(key): index for index, key in enumerate(form.identifiers())}
-    return np.asarray(np.take([*(known.get(str(key), -1) for key in ids), -1], codes))
+    """Which of the form's series each id is, or -1."""
+    return _places(column, form.identifiers())
+
+
+def number_ids(column: Any) -> tuple[Integers, list[Any]]:
+    """Each row's place among the sorted ids, or -1 if it has none, and those ids."""
+    codes, ids = pd.factorize(column, sort=True)
+    if ids.dtype.kind == "f" and (ids % 1 == 0).all():
+        ids = ids.astype(np.int64)
+    first = {as_text(key): key for key in ids.tolist()[::-1]}
+    kept = [key for key in ids.tolist() if first[as_text(key)] == key]
+    return np.append(_places(ids, kept), -1)[codes], kept

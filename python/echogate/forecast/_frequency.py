@@ -1,6 +1,5 @@
 """Finds the calendar that a table's dates follow, or the series that follows none."""
 
-import datetime
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
@@ -9,47 +8,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ._calendar import DAY, UNITS, Calendar, Integers
+from ._calendar import DAY, Calendar, Integers
+from ._dates import zone_name
 
 Mask = NDArray[np.bool_]
 
 #: With fewer neighbours than this one step apart, dates count as irregular, not as having gaps.
 _LEAST_REGULAR_SHARE = 0.4
-
-
-def as_times(column: Any, name: str) -> Any:
-    """Dates, periods, ISO 8601 text or whole numbers, as an index of dates, periods or integers."""
-    times = pd.Index(column)
-    if isinstance(times.dtype, pd.CategoricalDtype | pd.ArrowDtype):
-        times = pd.Index(times.tolist())
-    if isinstance(times, pd.DatetimeIndex | pd.PeriodIndex):
-        return times
-    if times.dtype.kind in "iuf" or times.inferred_type == "integer":
-        if (times.to_numpy(float) % 1 != 0).any():
-            raise ValueError(f"{name} must hold dates or whole numbers, but has fractions")
-        return times.astype(np.int64)
-    try:
-        if times.inferred_type == "string":
-            zoned = times.str.contains(r"\d:\d\d.*(?:Z|[+-]\d\d:?\d*)$").any()
-            return pd.to_datetime(times, format="ISO8601", utc=zoned)
-        return pd.to_datetime(times, utc=getattr(times[0], "tzinfo", None) is not None)
-    except (TypeError, ValueError):
-        raise ValueError(
-            f"{name} must hold dates, whole numbers or text such as '2024-01-31'; it has "
-            f"{times[0]!r}. Convert it with pandas.to_datetime"
-        ) from None
-
-
-def _zone_name(zone: Any) -> str | None:
-    if zone is None:
-        return None
-    if name := getattr(zone, "key", None) or getattr(zone, "zone", None):  # zoneinfo's, pytz's
-        return str(name)
-    if (offset := zone.utcoffset(None)) is not None:
-        return str(datetime.timezone(offset))
-    if path := getattr(zone, "_filename", None):  # dateutil's
-        return str(path).rpartition("zoneinfo/")[2]
-    return "UTC"
 
 
 class Neighbours:
@@ -67,24 +32,28 @@ class Neighbours:
         self.earlier, self.later = np.divmod(pairs, len(times))
         self.counts = np.bincount(self.pair)
 
-    def calendar(self, freq: Any, known: Calendar | None, label: Callable[[int], str]) -> Calendar:
-        """The one of `freq`, else the `known` one, else the first that fits."""
+    def calendar(
+        self, freq: Any, known: Calendar | None, label: Callable[[int], str]
+    ) -> tuple[Calendar, Integers]:
+        """The `known` one, else that of `freq`, else the first that fits; and each pair's steps."""
         if (repeated := (self.earlier == self.later)[self.pair]).any():
             raise self._error(
                 repeated,
                 label,
                 "has a duplicate date: {0}. If it holds several series, set id_column",
             )
+        candidates: Any
         if known is not None:
             written = self._as_written()
-            candidates = [replace(written, unit=known.unit, step=known.step)]
-            if written.zone is not None and known.zone is not None:
-                candidates = [replace(candidates[0], zone=known.zone)]
+            zone = written.zone and (known.zone or written.zone)
+            candidates = [
+                replace(known, zone=zone, resolution=written.resolution, period=written.period)
+            ]
         elif freq is not None or isinstance(self.times, pd.PeriodIndex):
             candidates = [self._of_frequency(freq)]
+        elif len(self.counts) or self.times.dtype.kind == "i":
+            candidates = map(self._with_commonest_step, self._units())
         else:
-            candidates = list(self._candidates())
-        if not candidates:
             raise ValueError("no series has two dates to show the frequency: give freq")
 
         failures = []
@@ -94,7 +63,7 @@ class Neighbours:
             if freq is None and calendar.period is None and not wrong.any():
                 wrong = self._too_sparse(steps, whole_table=known is None)
             if not wrong.any():
-                return calendar
+                return calendar, steps[self.pair]
             failures.append(wrong)
         raise self._error(
             min(failures, key=np.count_nonzero),
@@ -113,50 +82,59 @@ class Neighbours:
         if isinstance(self.times, pd.PeriodIndex):
             return Calendar(period=self.times.freqstr)
         if isinstance(self.times, pd.DatetimeIndex):
-            return Calendar(zone=_zone_name(self.times.tz), resolution=self.times.unit)
+            return Calendar(zone=zone_name(self.times.tz), resolution=self.times.unit)
         return Calendar()
 
     def _of_frequency(self, freq: Any) -> Calendar:
-        """pandas lays out some dates of that frequency, and their calendar is found."""
         if self.times.dtype.kind == "i":
             if not isinstance(freq, int | np.integer) or freq < 1:
                 raise ValueError(f"the times are integers, so freq must be one too; got {freq!r}")
             return Calendar(step=int(freq))
-        if isinstance(self.times, pd.PeriodIndex):
-            sample = pd.period_range(self.times[0], periods=30).to_timestamp()
-        elif isinstance(freq, int | np.integer):
+        if isinstance(self.times, pd.PeriodIndex):  # counted by the dates that they start on
+            calendar = self._as_written().at_frequency(self.times.freq)
+            return replace(calendar, unit=calendar.unit.removesuffix(" end"))
+        if isinstance(freq, int | np.integer):
             raise ValueError(
                 f"the times are dates, so freq must be such as 'D' or 'MS'; got {freq}"
             )
-        else:
-            sample = pd.date_range("1971-01-01", periods=30, freq=freq)
-        found = Neighbours(np.zeros(30, np.int64), np.arange(30), sample).calendar(
-            None, None, lambda _: f"freq={freq!r}"
-        )
-        return replace(self._as_written(), unit=found.unit, step=found.step)
+        return self._on_late_day(self._as_written().at_frequency(freq))
 
-    def _candidates(self) -> Iterator[Calendar]:
-        """Each unit, with its commonest step."""
+    def _on_late_day(self, calendar: Calendar) -> Calendar:
+        """Months that fall on the 29th or the 30th keep to it after a short February."""
+        days = self.times.day[~self.times.is_month_end].unique()
+        late = calendar.unit == "month" and len(days) == 1 and days[0] > 28
+        return replace(calendar, arguments={"day": int(days[0])}) if late else calendar
+
+    def _units(self) -> Iterator[Calendar]:
+        """The calendars that these dates might follow, coarsest first."""
+        written = self._as_written()
         if self.times.dtype.kind == "i":
-            units = ["integer"]
-        else:
-            units = [unit for unit in UNITS if unit != "integer"] if len(self.counts) else []
-        for unit in units:
-            calendar = replace(self._as_written(), unit=unit)
-            if unit == "weekday":
-                if np.ptp(calendar.ticks(self.times)) >= 7 * DAY:  # there was a weekend to skip
-                    yield calendar
-                continue
-            sizes, size = np.unique(self._steps(calendar), return_inverse=True)
-            votes = np.bincount(size, self.counts) * (sizes > 0)
-            yield replace(calendar, step=max(1, int(sizes[votes.argmax()])) if len(sizes) else 1)
+            yield written
+            return
+        clock = replace(written, unit="clock").ticks(self.times)
+        shortest = np.min(clock[self.later] - clock[self.earlier])
+        offsets: list[Any] = []
+        if shortest >= 26 * DAY:
+            offsets += [pd.offsets.MonthEnd(), "MS", "BMS", pd.offsets.BusinessMonthEnd()]
+        if shortest >= 13 * DAY:
+            offsets += ["SMS", pd.offsets.SemiMonthEnd()]
+        weekdays = np.bincount(self.times.day_of_week, minlength=7)
+        if shortest >= DAY and shortest % (7 * DAY) and np.ptp(clock) >= 7 * DAY:
+            if not weekdays.all() and weekdays[weekdays > 0].min() >= 3:
+                offsets.append(pd.offsets.CustomBusinessDay(weekmask=(weekdays > 0).tolist()))
+            if not weekdays[5:].any():
+                offsets.append("B")
+        yield from (self._on_late_day(written.at_frequency(offset)) for offset in offsets)
+        yield from (replace(written, unit=unit) for unit in ("day", "instant", "clock"))
+
+    def _with_commonest_step(self, calendar: Calendar) -> Calendar:
+        sizes, size = np.unique(self._steps(calendar), return_inverse=True)
+        votes = np.bincount(size, self.counts) * (sizes > 0)
+        return replace(calendar, step=max(1, int(sizes[votes.argmax()])) if len(sizes) else 1)
 
     def _steps(self, calendar: Calendar) -> Integers:
-        """How many steps apart each pair is; 0 if it is not on one grid."""
-        numbers, phases = calendar.locate(calendar.ticks(self.times))
-        steps, rest = np.divmod(numbers[self.later] - numbers[self.earlier], calendar.step)
-        aligned = (phases[self.earlier] == phases[self.later]) & (phases[self.later] >= 0)
-        return np.where(aligned & (rest == 0), steps, 0)
+        ticks = calendar.ticks(self.times)
+        return calendar.steps_between(ticks[self.earlier], ticks[self.later])
 
     def _too_sparse(self, steps: Integers, whole_table: bool) -> Mask:
         """The rows of series that are at a lower frequency, or of a table that is mostly gaps."""
@@ -164,6 +142,11 @@ class Neighbours:
         pairs = np.bincount(self.series)
         slower = (pairs >= 4) & (np.bincount(self.series, skips) == pairs)
         mostly_gaps = whole_table and skips.sum() > (1 - _LEAST_REGULAR_SHARE) * len(skips)
-        if whole_table and self.times.dtype.kind in "iu":  # such as 201512, 201601
-            mostly_gaps |= steps[self.pair].sum() > 4 * len(skips)
+        if whole_table and self.times.dtype.kind in "iu":  # such as the weeks 201552, 201601
+            mostly_gaps |= steps[self.pair].sum() > 4 * len(skips) or self._skips_each_year(steps)
         return np.asarray(skips if mostly_gaps else slower[self.series])
+
+    def _skips_each_year(self, steps: Integers) -> bool:
+        """Whether whole numbers jump from such as 202352 to 202401."""
+        earlier, later = (self.times[codes[steps > 1]] for codes in (self.earlier, self.later))
+        return bool(((earlier > 180_000) & (earlier % 100 // 2 == 26) & (later % 100 == 1)).any())

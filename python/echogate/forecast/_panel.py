@@ -10,14 +10,14 @@ import numpy as np
 from .._arrays import Array
 from .._parameters import Record
 from ..errors import FormatError
-from ._calendar import UNITS, Calendar, Integers
+from ._calendar import Calendar, Integers
 from ._clock_changes import follow_local_clock
 
 #: One series; a row for each; a column for each; or `(series, steps, 1)`.
 Shape = Literal["one", "rows", "columns", "cube"]
 
-#: Its name, and its categories if it does not hold numbers.
-StaticColumn = tuple[str, list[str] | None]
+#: A covariate's name, and its categories if it does not hold numbers.
+Encoded = tuple[str, list[str] | None]
 
 
 class Columns(NamedTuple):
@@ -38,12 +38,21 @@ class Form:
     ids: list[Any] | None = None
     calendar: Calendar | None = None
     covariates: list[str] = field(default_factory=list)
-    statics: list[StaticColumn] = field(default_factory=list)
+    statics: list[Encoded] = field(default_factory=list)
+    categories: dict[str, list[str]] | None = None  #: Of the covariates that have any.
 
     @property
     def counting(self) -> Calendar:
         """The calendar or, for series without dates, one that counts positions."""
         return self.calendar or Calendar()
+
+    @property
+    def described(self) -> list[Encoded]:
+        return [(name, (self.categories or {}).get(name)) for name in self.covariates]
+
+    def with_covariates(self, described: list[Encoded]) -> Form:
+        categories = {name: kinds for name, kinds in described if kinds is not None}
+        return replace(self, covariates=[name for name, _ in described], categories=categories)
 
     def identifiers(self) -> list[Any]:
         """Each series' id, or else its position."""
@@ -58,9 +67,10 @@ class Form:
         layouts = {"one": rows[0], "rows": rows, "columns": rows.T, "cube": rows[..., None]}
         return layouts[self.shape]
 
-    def times(self, steps: Integers, series: Any = slice(None)) -> Any:
-        """For each series in turn, the times that lie `steps` after its end."""
-        return self.counting.times(self.ends[series], steps)
+    def times(self, before: int, after: int, series: Any = slice(None)) -> Any:
+        """For each series in turn, the times from `before` steps before its end to `after` it."""
+        spans = self.counting.spans(self.ends[series], before, after)
+        return self.counting.times(np.concatenate(spans))
 
     def to_state(self) -> Record:
         """For a pickle, which names no private class."""
@@ -85,6 +95,7 @@ class Form:
             "calendar": self.calendar and asdict(self.calendar),
             "covariates": self.covariates,
             "statics": [list(column) for column in self.statics],
+            "categories": [[name, kinds] for name, kinds in (self.categories or {}).items()],
         }
 
     @classmethod
@@ -102,11 +113,10 @@ class Form:
                 labels["calendar"] and Calendar(**labels["calendar"]),
                 list(labels["covariates"]),
                 [(name, categories) for name, categories in labels["statics"]],
+                {name: list(kinds) for name, kinds in labels.get("categories", ())},
             )
             form.shaped(np.zeros((1, 1)))
-            if form.calendar and (form.calendar.unit not in UNITS or form.calendar.step < 1):
-                raise ValueError(f"there is no such calendar as {form.calendar}")
-        except (AttributeError, KeyError, TypeError, ValueError) as error:
+        except (AttributeError, KeyError, OverflowError, TypeError, ValueError) as error:
             raise FormatError(f"the file's labels are not valid: {error!r}") from None
         return form
 

@@ -10,7 +10,7 @@ from .._arrays import Array, as_floats
 from .._extras import import_extra
 from .._series import as_batch, holds_series
 from ._inputs import Inputs, are_names, from_arrays, is_frame
-from ._panel import Form, Panel
+from ._panel import Encoded, Form, Panel
 
 
 def _tables() -> Any:
@@ -38,17 +38,30 @@ def read_panel(inputs: Inputs) -> Panel:
 
 
 def _by_position(
-    data: Any, name: str, form: Form, names: list[str] | None
-) -> tuple[list[Array], list[str]]:
-    """A table for each series, or one that they all share, and the names of the columns."""
+    data: Any, name: str, form: Form, known: list[Encoded]
+) -> tuple[list[Array], list[Encoded]]:
+    """A table for each series, or one that they all share, and what their columns hold."""
     if isinstance(data, Mapping):
         if absent := [index for index, key in enumerate(form.identifiers()) if key not in data]:
             raise ValueError(f"{name} has nothing for {form.label(absent[0])}")
         data = [data[key] for key in form.identifiers()]
         data = [item if is_frame(item) else as_floats(item, name) for item in data]
-    batch = as_batch(data, name, names)
+    frames = data if holds_series(data) else [data]
+    if all(map(is_frame, frames)) and (coded := _tables().with_categories(frames, known, name)):
+        tables, described = coded
+        return tables if frames is data else tables * len(form.ends), described
+    batch = as_batch(data, name, [column for column, _ in known] or None)
     tables = list(batch.arrays) if batch.many else list(batch.arrays) * len(form.ends)
-    return tables, list(batch.names)
+    return tables, known or [(column, None) for column in batch.names]
+
+
+def _read_covariates(
+    data: Any, name: str, form: Form, known: list[Encoded], before: Any, after: int
+) -> tuple[list[Array], list[Encoded]]:
+    if form.calendar and is_frame(data) and _tables().has_times(data, form.columns):
+        tables, described = _tables().by_date(data, name, form, known, before, after)
+        return tables, described
+    return _by_position(data, name, form, known)
 
 
 def _with_covariates(panel: Panel, covariates: Any, known: Form | None) -> Panel:
@@ -56,27 +69,18 @@ def _with_covariates(panel: Panel, covariates: Any, known: Form | None) -> Panel
         return panel
     if are_names(covariates):
         raise ValueError("covariates can be column names only if y is a table with those columns")
-    form, names = panel.form, (known and known.covariates) or None
-    if form.calendar and is_frame(covariates) and _tables().has_times(covariates, form.columns):
-        lengths = np.array([len(values) for values in panel.series])
-        tables, names = _tables().by_date(
-            covariates, "covariates", form, names, 1 - lengths, lengths
-        )
-    else:
-        tables, names = _by_position(covariates, "covariates", form, names)
-    return replace(panel, form=replace(form, covariates=names), covariates=tables)
+    before = np.array([len(values) - 1 for values in panel.series])
+    tables, described = _read_covariates(
+        covariates, "covariates", panel.form, known.described if known else [], before, 0
+    )
+    return replace(panel, form=panel.form.with_covariates(described), covariates=tables)
 
 
 def read_future(future: Any, form: Form, horizon: int) -> list[Array] | None:
     """The covariates of the `horizon` steps that follow each series."""
     if future is None:
         return None
-    if form.calendar and is_frame(future) and _tables().has_times(future, form.columns):
-        ones = np.ones_like(form.ends)
-        return list(
-            _tables().by_date(future, "future", form, form.covariates, ones, horizon * ones)[0]
-        )
-    return _by_position(future, "future", form, form.covariates)[0]
+    return _read_covariates(future, "future", form, form.described, -1, horizon)[0]
 
 
 def _with_statics(panel: Panel, static: Any, known: Form | None) -> Panel:

@@ -88,7 +88,7 @@ class Forecast:
         form, horizon = self._form, self._rows.shape[1]
         table = {
             form.columns.id: pandas.Index(form.identifiers(), tupleize_cols=False).repeat(horizon),
-            form.columns.time: form.times(np.arange(1, horizon + 1)),
+            form.columns.time: form.times(-1, horizon),
             "mean": self._rows.ravel(),
         }
         if form.shape == "one":
@@ -112,7 +112,7 @@ class Forecast:
         index = 0 if series is None else ids.index(series)
         history = self._history[index]
         history = history[max(0, len(history) - n_history) :]
-        times = self._form.times(np.arange(1 - len(history), self._rows.shape[1] + 1), [index])
+        times = self._form.times(len(history) - 1, self._rows.shape[1], [index])
         times = times.to_timestamp() if hasattr(times, "to_timestamp") else times
         past, future = times[: len(history)], times[len(history) :]
 

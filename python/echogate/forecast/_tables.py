@@ -7,13 +7,25 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ._frames import as_pandas, has_times, numbers_in
+from .._arrays import Array
+from ._frames import (
+    as_pandas,
+    describe,
+    encode,
+    has_times,
+    header,
+    holds_text,
+    number_ids,
+    numbers_in,
+    refuse_parts_of_dates,
+    with_headers,
+)
 from ._grid import Rows, by_date, on_grid
 from ._inputs import Inputs, are_names, from_arrays, is_frame
-from ._panel import Form, Panel, Shape
+from ._panel import Encoded, Form, Panel, Shape
 from ._statics import encode_statics, static_ids
 
-__all__ = ["by_date", "encode_statics", "has_times", "read_table"]
+__all__ = ["by_date", "encode_statics", "has_times", "read_table", "with_categories"]
 
 
 def read_table(inputs: Inputs) -> tuple[Panel, Inputs]:
@@ -23,9 +35,49 @@ def read_table(inputs: Inputs) -> tuple[Panel, Inputs]:
     frame = as_pandas(inputs.y, inputs.columns)
     if len(frame) == 0:
         raise ValueError("y is empty: it has no rows")
+    frame = _with_roles(frame, inputs)
     if not _is_long(frame, inputs):
         return _read_wide(frame, inputs), inputs
     return _read_long(frame, inputs)
+
+
+def with_categories(
+    frames: list[Any], known: list[Encoded], name: str
+) -> tuple[list[Array], list[Encoded]] | None:
+    """Frames without dates as numbers, and what their columns hold; None without categories."""
+    frames = [pd.DataFrame(f if hasattr(f, "iloc") else f.to_pandas()) for f in frames]
+    if not known and any(holds_text(column) for _, column in frames[0].items()):
+        known = describe(pd.concat(frames), list(frames[0]), name)
+    if all(kinds is None for _, kinds in known):
+        return None
+    return [encode(frame, known, name) for frame in frames], known
+
+
+def _named_columns(inputs: Inputs) -> list[str]:
+    """The covariates, static or not, that are to be found among the table's columns."""
+    names = [n for given in (inputs.covariates, inputs.static) if are_names(given) for n in given]
+    if inputs.known is not None:
+        names += [name for name, _ in inputs.known.described + inputs.known.statics]
+    return names
+
+
+def _with_roles(frame: Any, inputs: Inputs) -> Any:
+    """Names a long table's id and value columns, where only one column can be each."""
+    key, time, value = inputs.columns
+    named = _named_columns(inputs)
+    frame = with_headers(frame, [*inputs.columns, *named])
+    if time not in frame:
+        return frame
+    spare = [name for name in frame if name not in (*inputs.columns, *named)]
+    texts = [name for name in spare if holds_text(frame[name])]
+    if key not in frame and len(texts) == 1 and len(spare) == 1 + (value not in frame):
+        ids = frame[texts[0]]
+        if frame[time].duplicated().any() or ids.nunique() == 1:
+            frame = frame.rename(columns={texts[0]: key})
+            spare.remove(texts[0])
+    if value not in frame and len(spare) == 1 and (key in frame or any(n in frame for n in named)):
+        frame = frame.rename(columns={spare[0]: value})
+    return frame
 
 
 def _is_long(frame: Any, inputs: Inputs) -> bool:
@@ -34,7 +86,7 @@ def _is_long(frame: Any, inputs: Inputs) -> bool:
     if key in frame:
         return True
     return value in frame and (
-        time in getattr(inputs.y, "columns", ())
+        header(time) in map(header, getattr(inputs.y, "columns", ()))
         or any(are_names(names) for names in (inputs.covariates, inputs.static))
         or (inputs.known is not None and inputs.known.shape == "one" and time in frame)
     )
@@ -79,6 +131,7 @@ def _read_wide(frame: Any, inputs: Inputs) -> Panel:
     ids = [name for name in frame if name != time]
     if not ids:
         raise ValueError("y is empty: it has no column of values")
+    refuse_parts_of_dates(frame, time)
     try:
         values = numbers_in(frame, ids, "y").T
     except ValueError as error:
@@ -97,7 +150,7 @@ def _read_long(frame: Any, inputs: Inputs) -> tuple[Panel, Inputs]:
         raise ValueError(f"y has no column {missing[0]!r}. {_naming_hint(inputs)}")
     shape: Shape = "rows" if key in frame else "one"
     frame = frame if key in frame else frame.assign(**{key: value})
-    series, ids = pd.factorize(frame[key], sort=True)
+    series, ids = number_ids(frame[key])
     if (series < 0).any():
         raise ValueError(f"row {series.argmin()} of y has no {key}")
 
@@ -108,15 +161,20 @@ def _read_long(frame: Any, inputs: Inputs) -> tuple[Panel, Inputs]:
     if are_names(static) and static:
         if missing := [name for name in static if name not in frame]:
             raise ValueError(f"y has no column {missing[0]!r}; it has {list(frame.columns)}")
-        static = frame[[key, *static]].dropna().drop_duplicates()
+        static = frame[[key, *static]].groupby(series).ffill().groupby(series).bfill()
+        static = static.assign(
+            **{key: pd.Index(ids, tupleize_cols=False)[series]}
+        ).drop_duplicates()
     elif shape == "rows" and static is not None and not are_names(static):
         keyed = is_frame(static) and static_ids(static, inputs.columns) is not None
         if not keyed:
             raise ValueError(f"static must name columns of y, or be a frame with {key!r}")
     rest = replace(inputs, covariates=None if names else covariates, static=static)
-    form = Form(shape, inputs.columns, np.zeros(len(ids), np.int64), ids.tolist(), None, names)
-    rows = Rows(series, frame[time], numbers_in(frame, [value, *names], "y"))
-    return _dated(rows, form, rest), rest
+    known = inputs.known.described if inputs.known else []
+    described = known if names == [name for name, _ in known] else describe(frame, names, "y")
+    form = Form(shape, inputs.columns, np.zeros(len(ids), np.int64), ids).with_covariates(described)
+    values = np.hstack([numbers_in(frame, [value], "y"), encode(frame, described, "y")])
+    return _dated(Rows(series, frame[time], values), form, rest), rest
 
 
 def _chosen_columns(frame: Any, inputs: Inputs) -> tuple[Any, Any]:
