@@ -5,10 +5,10 @@
 namespace echogate::bindings {
 namespace {
 
-/// From the tuple (series, covariates, statics, names), which must outlive it.
+/// From the tuple (series, covariates, statics, names, times), which must outlive it.
 Panel panel_of(const py::tuple& panel) {
   return {views_of(panel[0]), views_of(panel[1]), matrix_or_empty(panel[2]),
-          panel[3].cast<std::vector<std::string>>()};
+          panel[3].cast<std::vector<std::string>>(), views_of(panel[4])};
 }
 
 }  // namespace
@@ -20,6 +20,9 @@ void bind_forecaster(py::module_& module) {
 
   bind_model<Forecast>(module, "Forecast")
       .def("mean", [](const Forecast& forecast) { return to_numpy(forecast.mean); })
+      .def("median", [](const Forecast& forecast) { return to_numpy(forecast.median); })
+      .def("quantile", [](const Forecast& forecast,
+                          double level) { return to_numpy(forecast.quantile(level)); })
       .def("interval", [](const Forecast& forecast, double level) {
         Interval band = forecast.interval(level);
         return py::make_tuple(to_numpy(std::move(band.lower)), to_numpy(std::move(band.upper)));
@@ -50,7 +53,7 @@ void bind_forecaster(py::module_& module) {
            })
       .def("statics", [](const Forecaster& model) { return to_numpy(model.history().statics); })
       .def("horizon", [](const Forecaster& model) { return model.options().horizon; })
-      .def("season_length", &Forecaster::season_length);
+      .def("seasons", &Forecaster::seasons);
 }
 
 }  // namespace echogate::bindings

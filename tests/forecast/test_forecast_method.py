@@ -57,7 +57,7 @@ def test_learning_across_real_series_beats_the_base_path():
     learned, base = (
         metrics.mase(
             truth,
-            eg.Forecaster(8, 4, reg=reg, random_state=0).fit(histories).predict().mean,
+            eg.Forecaster(8, 4, reg=reg, random_state=0).fit(histories).predict().median,
             histories,
             4,
         )
@@ -120,8 +120,8 @@ def test_odd_series_get_sensible_forecasts_among_ordinary_ones():
     forecast = forecaster(6, 12).fit([y for y, _, _ in odd.values()] + seasonal()).predict()
     lower, upper = forecast.interval(0.95)
     assert np.isfinite([lower, upper]).all()
-    assert ((lower <= forecast.mean) & (forecast.mean <= upper)).all()
-    for mean, (name, (_, low, high)) in zip(forecast.mean, odd.items(), strict=False):
+    assert ((lower <= forecast.median) & (forecast.median <= upper)).all()
+    for mean, (name, (_, low, high)) in zip(forecast.median, odd.items(), strict=False):
         assert low - 1e-9 <= mean.min() <= mean.max() <= high + 1e-9, name
     assert (upper - lower)[2].min() > 1, "one value shows nothing of the spread"
 
@@ -194,9 +194,9 @@ def test_backtest_equals_fits_on_the_cut_series():
         truth = np.array([y[end : end + 6] for y in series if len(y) > 3])
         forecast = forecaster(6, 12).fit(list(past)).predict()
         scales = np.abs(past[:3, 12:] - past[:3, :-12]).mean(axis=1)
-        ours.append(np.abs(forecast.mean - truth)[:3].mean(axis=1) / scales)
+        ours.append(np.abs(forecast.median - truth)[:3].mean(axis=1) / scales)
         naive.append(np.abs(past[:, -12:-6] - truth)[:3].mean(axis=1) / scales)
-        symmetric.append(200 * np.abs(forecast.mean - truth) / (forecast.mean + truth))
+        symmetric.append(200 * np.abs(forecast.median - truth) / (forecast.median + truth))
         lower, upper = forecast.interval(0.8)
         inside.append((lower <= truth) & (truth <= upper))
     assert result.mase == pytest.approx(np.mean(ours))

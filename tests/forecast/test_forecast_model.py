@@ -21,6 +21,7 @@ SERIES = seasonal()
 OPTIONS = [
     {"horizon": 7},
     {"season_length": 1},
+    {"season_length": [3, 12]},
     {"res_size": 0},
     {"res_size": [8, 8]},
     {"reservoir_driver": eg.GRU()},
@@ -66,7 +67,7 @@ def test_dates_names_and_covariates_survive_a_round_trip(tmp_path):
 
 
 def test_python_and_cpp_have_the_same_defaults(tmp_path):
-    native = _core.Forecaster.fit({"horizon": 6, "random_state": 0}, (SERIES, None, None, []))
+    native = _core.Forecaster.fit({"horizon": 6, "random_state": 0}, (SERIES, None, None, [], None))
     _core.write_model_file(tmp_path / "model", native.to_record())
     model = eg.Forecaster(6, random_state=0)
     assert repr(eg.load(tmp_path / "model")) == repr(model)
@@ -79,11 +80,18 @@ def test_python_and_cpp_have_the_same_defaults(tmp_path):
         ("options/horizon", 10**7),
         ("options/res_size", [10**6]),
         ("options/ensemble", 3),
-        ("season_length", 0),
+        ("recipe/seasons", [0]),
+        ("recipe/seasons", [12, 4]),
+        ("recipe/revision", 1),
+        ("recipe/step_days", -1.0),
+        ("blend", np.zeros((6, 1))),
+        ("spread_weights", np.zeros(3)),
+        ("members/0/sparse_weights", np.zeros((3, 6))),
+        ("history/times", np.zeros(7)),
         ("members/0/weights", np.zeros((3, 6))),
         ("members/1/layers", []),
-        ("calibration/quantiles", np.zeros((6, 0))),
-        ("calibration/evidence", np.full(6, np.nan)),
+        ("calibrations/0/quantiles", np.zeros((6, 0))),
+        ("calibrations/0/evidence", np.full(6, np.nan)),
         ("history/lengths", [10**15]),
         ("history/lengths", [-1]),
         ("history/rows", np.full((360, 1), np.nan)),
@@ -124,6 +132,7 @@ def test_a_damaged_file_is_refused(tmp_path):
         ({"horizon": 0}, ValueError, "horizon must be from 1"),
         ({"horizon": 1.5}, ValueError, "horizon"),
         ({"season_length": 0}, ValueError, "season_length must be from 1"),
+        ({"season_length": []}, ValueError, "season_length is empty"),
         ({"ensemble": 0}, ValueError, "ensemble must be from 1"),
         ({"reg": -1}, ValueError, "reg must be"),
         ({"readout": eg.RLS()}, ValueError, "readout: expected 'GRNReadout'"),
@@ -204,7 +213,7 @@ def test_any_series_get_finite_nested_bands(series, horizon, season, with_covari
     model = forecaster(horizon, season, res_size=4).fit(series, covariates=past)
     forecast = model.predict(future=np.zeros(horizon) if with_covariates else None)
     (low, high), (lowest, highest) = forecast.interval(0.5), forecast.interval(0.99)
-    ladder = np.array([lowest, low, forecast.mean, high, highest])
+    ladder = np.array([lowest, low, forecast.median, high, highest])
     assert ladder.shape == (5, len(series), horizon)
-    assert np.isfinite(ladder).all()
+    assert np.isfinite([*ladder, forecast.mean]).all()
     assert (np.diff(ladder, axis=0) >= 0).all()

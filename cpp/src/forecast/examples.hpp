@@ -15,9 +15,15 @@ struct Examples {
   std::vector<Index> ends;  ///< How many rows of its series lie before each origin.
   Matrix targets;           ///< The distance from the base path; NaN where there is none to learn.
   Matrix weights;           ///< What makes an absolute error one of the seasonal naive forecast's.
-  Matrix spreads;           ///< NaN where the target is too old to calibrate intervals on.
+  Matrix spreads;
 
-  Examples(const Panel& panel, Index horizon, Index season_length, Random random);
+  /// The scales of sparse origins over their mean, and 0 for the others.
+  Vector sizes;
+
+  /// For each origin, the first step ahead that is recent enough to calibrate intervals on.
+  std::vector<Index> first_recent;
+
+  Examples(const Panel& panel, Index horizon, const Recipe& recipe, Random random);
 };
 
 }}

@@ -1,9 +1,9 @@
 #pragma once
 
+#include "calibration.hpp"
 #include "core/scaler.hpp"
 #include "echogate/forecast/forecaster.hpp"
 #include "forecast/panel.hpp"
-#include "member.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI {
 
@@ -13,15 +13,20 @@ extern template ForecasterOptions from_value(const Value&);
 /// All that a Forecaster has learned. It stays where it was made, since `panel` views `history`.
 struct FittedForecaster {
   ForecasterOptions options;
-  Index season_length = 1;
+  Recipe recipe;
   Scaler static_scaler;
-  std::vector<Member> members;
+
+  /// The weights of an origin's alternative paths, in a row for each step ahead; or empty.
+  Matrix blend;
+
+  std::vector<Member> members;  ///< They learn what the blend leaves.
 
   /// From the first member's features to what the members leave, in units of `network_scale`.
   FittedReadout network;
   Vector network_scale;
 
-  Calibration calibration;
+  SpreadModel spread_model;
+  std::vector<Calibration> calibrations;  ///< One for each kind of series.
   History history;
   Panel panel;
   Value labels;  ///< What Python adds to a file: dates and column names. Kept, but not used.
@@ -33,12 +38,15 @@ struct FittedForecaster {
   /// The static covariates as the members see them.
   Matrix standardized(Matrix statics) const;
 
+  /// What the alternative paths add to the base paths.
+  Matrix blend_outputs(const Cases& cases) const;
+
   /// What the network adds to the members' mean. `table` is the first member's, and `statics` are
   /// standardised.
   Matrix network_outputs(const Matrix& table, const Cases& cases, const Matrix& statics) const;
 };
 
-/// Draws the members of a model that has its options, season and scaler, and fits its readouts and
+/// Draws the members of a model that has its options, recipe and scaler, and fits its readouts and
 /// calibration to a checked panel.
 void train(FittedForecaster& model, const Panel& panel);
 

@@ -8,7 +8,7 @@
 namespace echogate { inline namespace ECHOGATE_ABI {
 namespace {
 
-constexpr Index linear_terms = 1 + decltype(Shape::leanings)::SizeAtCompileTime;
+constexpr Index linear_terms = 1 + decltype(Shape::linear_terms)::SizeAtCompileTime;
 constexpr Index summaries = 5;
 constexpr Index varying_inputs = 2;
 
@@ -59,9 +59,9 @@ void Member::fill(MatrixRef<double> features, const Cases& cases, Index first,
     const double flip = sign(shape);
     double* next = &features(row, 0);
     *next++ = 1;
-    for (const double term : shape.leanings) *next++ = flip * term;
+    for (const double term : shape.linear_terms) *next++ = flip * term;
     for (const double term : shape.trend) *next++ = flip * term;
-    for (const double term : shape.character) *next++ = term;
+    for (const double term : shape.sign_free_terms) *next++ = term;
     for (Index col = 0; col < statics.cols(); ++col) {
       *next++ = statics(cases.series[first + row], col);
     }
@@ -89,13 +89,21 @@ void Member::fill(MatrixRef<double> features, const Cases& cases, Index first,
   }
 }
 
-Matrix Member::outputs(const Matrix& table) const {
+Matrix Member::outputs(const Matrix& table, const Cases& cases) const {
   Matrix result(table.rows(), weights.cols());
-  parallel_blocks(table.rows(), block_rows, 1.0 * table.rows() * weights.size(),
-                  [&](Index first, Index count) {
-                    multiply<double>(result.middleRows(first, count),
-                                     table.block(first, 1, count, feature_count_), weights);
-                  });
+  const auto multiply_block = [&](Index first, Index count) {
+    const auto features = table.block(first, 1, count, feature_count_);
+    multiply<double>(result.middleRows(first, count), features, weights);
+    for (Index row = 0; row < count; ++row) {
+      if (!is_sparse(cases.kinds[first + row])) continue;
+      result.middleRows(first + row, 1).setZero();
+      if (sparse_weights.size() > 0) {
+        multiply<double>(result.middleRows(first + row, 1), features.middleRows(row, 1),
+                         sparse_weights);
+      }
+    }
+  };
+  parallel_blocks(table.rows(), block_rows, 1.0 * table.rows() * weights.size(), multiply_block);
   return result;
 }
 

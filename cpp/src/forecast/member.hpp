@@ -11,8 +11,24 @@ namespace echogate { inline namespace ECHOGATE_ABI {
 struct Cases {
   std::vector<Shape> shapes;
   std::vector<Index> series;  ///< Each one's row of the static covariates.
+  std::vector<Kind> kinds;
+  std::vector<Matrix> alternatives;
 
   Index size() const { return size_of(shapes); }
+
+  void resize(Index count) {
+    shapes.resize(count);
+    series.resize(count);
+    kinds.resize(count);
+    alternatives.resize(count);
+  }
+
+  /// Takes the origin's alternatives.
+  void set(Index row, Origin& origin) {
+    shapes[row] = origin.shape;
+    kinds[row] = origin.kind;
+    alternatives[row] = std::move(origin.alternatives);
+  }
 };
 
 /// Rows that are worked on together. It is fixed, so that results do not depend on the threads.
@@ -25,7 +41,8 @@ inline constexpr Index block_rows = 256;
 /// data leaves the base path as it is.
 class Member {
  public:
-  Matrix weights;  ///< A row for each feature, and a column for each step ahead.
+  Matrix weights;         ///< A row for each feature, and a column for each step ahead.
+  Matrix sparse_weights;  ///< The same for sparse series; empty if the fit saw none.
 
   /// Member `index` of the ensemble, with `weights` left empty.
   Member(const ForecasterOptions& options, Index statics, Index index, Reservoir::Weights layers);
@@ -41,7 +58,7 @@ class Member {
   Matrix table(const Cases& cases, const Matrix& statics) const;
 
   /// The cases' distances from their base paths, from their table.
-  Matrix outputs(const Matrix& table) const;
+  Matrix outputs(const Matrix& table, const Cases& cases) const;
 
  private:
   double sign(const Shape& shape) const { return mirrors_ && shape.falls() ? -1 : 1; }

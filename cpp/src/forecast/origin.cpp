@@ -3,150 +3,146 @@
 #include <algorithm>
 #include <cmath>
 
-#include "covariates.hpp"
-#include "forecast/panel.hpp"
-#include "season.hpp"
-
 namespace echogate { inline namespace ECHOGATE_ABI {
 namespace {
-
-constexpr double damping = 0.95;
 
 /// With one value nothing is known of the changes, so they are taken to be this share of it.
 constexpr double lone_value_spread = 0.25;
 
-double least_squares_slope(const Values& values) {
-  const auto count = static_cast<double>(values.size());
-  double sum = 0;
-  for (Index step = 0; step < values.size(); ++step) {
-    sum += (values[step] - values[0]) * (step - ((count - 1) / 2));
-  }
-  return 12 * sum / (count * ((count * count) - 1));
-}
+/// From this many values on, a series has autoregressions of its own.
+constexpr Index long_window = 300;
 
-/// Exponential smoothers of several speeds, averaged by their likelihood. They drift at half the
-/// window's slope, as in the Theta method.
-struct Smoothing {
-  using Bank = Eigen::Array<double, Shape::smoothers, 1>;
+/// What was learned from n values serves for n over this many more.
+constexpr Index staleness = 6;
 
-  double slope, drift;
-  Bank levels = Bank::Zero();
-  double level, speed, sigma;
+/// The autoregressions return to the mean of this many values, or of the whole cycles they are in.
+constexpr Index fewest_for_mean = 168;
 
-  explicit Smoothing(const Values& values) : slope(least_squares_slope(values)), drift(slope / 2) {
-    const Bank speeds{0.05, 0.1, 0.2, 0.3, 0.45, 0.6, 0.8, 1};
-    const Index count = values.size();
+constexpr double largest_alternative = 8;
 
-    // Each starts from the mean of the first values, as it would weigh them going backwards.
-    Bank weights = Bank::Ones();
-    Bank total = Bank::Zero();
-    for (Index step = 0; step < std::min<Index>(count, 400); ++step) {  // no denormal weights
-      levels += weights * (values[step] - (drift * step));
-      total += weights;
-      weights *= 1 - speeds;
-    }
-    levels /= total;
-
-    Bank squares = Bank::Constant(1e-12);
-    for (Index step = 1; step < count; ++step) {
-      const Bank errors = (values[step] - drift) - levels;
-      levels += drift + (speeds * errors);
-      squares += errors.square();
-    }
-    for (Index k = 0; k < Shape::smoothers; ++k) {
-      weights[k] = std::pow(squares.minCoeff() / squares[k], 0.5 * count);
-    }
-    weights /= weights.sum();
-    level = (weights * levels).sum();
-    speed = (weights * speeds).sum();
-    sigma = std::sqrt((weights * squares).sum() / (count - 1));
-  }
-};
-
-Shape shape_of(const Values& values, const Smoothing& smoothing, double season_strength) {
-  Shape shape;
-  const auto recent = [&](Index step) {
-    return values[std::max<Index>(0, values.size() - Shape::steps + step)];
-  };
-  for (Index step = 0; step < Shape::steps; ++step) {
-    shape.changes[step] = std::asinh(recent(step) - recent(step - 1));
-    shape.distances[step] = std::asinh((recent(step) - smoothing.level) / 2);
-  }
-  const Values changes = differences(values);
-  const double mean_change = changes.mean();
-  const double deviation = std::sqrt((changes - mean_change).square().mean());
-  const double t_statistic = mean_change / (deviation + 1e-9) * std::sqrt(changes.size());
-  shape.leanings << smoothing.levels - smoothing.level, 4 * smoothing.slope, 4 * mean_change;
-  shape.leanings = shape.leanings.max(-9).min(9);
-  shape.trend = {std::tanh(t_statistic / 3), std::tanh(2 * smoothing.slope)};
-  shape.character = {smoothing.speed, season_strength,
-                     std::tanh(4 / (std::abs(smoothing.level) + 1))};
-  shape.character = (2 * shape.character) - 1;
-  return shape;
-}
+/// Within this many typical changes of zero, errors are skewed.
+constexpr double noisy_level = 8;
 
 double seasonal_naive_error(const Values& values, Index season_length) {
   const Index pairs = values.size() - season_length;
   return (values.tail(pairs) - values.head(pairs)).abs().mean();
 }
 
+/// `level` is in units of a typical change.
+Kind kind_of(const Adjusted& adjusted, double level) {
+  if (adjusted.zero_share >= 0.8) return Kind::nearly_all_zeros;
+  if (adjusted.zero_share >= 0.5) return Kind::many_zeros;
+  if (adjusted.is_sparse()) return Kind::some_zeros;
+  return adjusted.parts.nonnegative && level < noisy_level ? Kind::noisy : Kind::smooth;
+}
+
 }  // namespace
 
-Origin::Origin(const SeriesView& series, const SeriesView& covariates, const SeriesView& future,
-               Index horizon, Index season_length)
-    : base(horizon), scale(horizon), spread(horizon) {
-  const Index end = observed_length(series);
-  const bool has_covariates = covariates.cols() > 0;
-  const auto start_of = [&](Index length) {
-    Index row = std::max<Index>(0, end - length);
-    while (std::isnan(series(row, 0))) ++row;
-    return row;
-  };
-  const Index first = start_of(window_length(season_length, has_covariates));
-  const Window window(series, 0, first, end - first, has_covariates);
-  const SeriesView past = has_covariates ? covariates.middle_rows(first, end - first) : covariates;
-  const CovariateEffect effect =
-      covariate_effect(window.values, past, future, horizon, season_length);
+Origin OriginReader::at(Index end, Index horizon) {
+  const bool first_release = recipe_.revision == 1;
+  if (!first_release && end >= effects_expire_) {
+    const Index known = std::min(end, recipe_.memory(true));
+    effects_expire_ = end + 1 + (known / staleness);
+    effects_ =
+        Effects(data_, recipe_, end, std::min(effects_expire_, data_.values.rows()) + horizon);
+  }
+  const Adjusted adjusted = first_release
+                                ? remove_first_components(data_, end, horizon, recipe_)
+                                : remove_components(data_, end, horizon, recipe_, effects_);
+  const Decomposition& parts = adjusted.parts;
+  const Index season = recipe_.main_season();
 
-  const Index recent = end - start_of(window_length(season_length));
-  Values values = window.values.tail(recent) - effect.past.tail(recent);
-  const bool lone = recent == 1;
-  if (lone) values = Values::Constant(2, values[0]);
+  const bool lone = parts.count() == 1;
+  Values values = filled(parts.rest).replicate(lone ? 2 : 1, 1);
   const Index count = values.size();
-  lowest = window.lowest;
-  highest = window.highest;
-  steps_unseen = series.rows() - end;
-  nonnegative = !(window.values.tail(recent) < 0).any();
+  const double change = differences(values).abs().mean();
+  const double unit = change + (1e-9 * values.abs().mean()) + 1e-100;
+  values /= unit;
+  using Trend = LevelAndTrend::Trend;
+  const Trend trend = adjusted.is_sparse() ? Trend::none : Trend::whole_if_steady;
+  const LevelAndTrend smoothing(values, first_release ? Trend::half : trend);
+  const bool has_cycle = parts.count() > season;
+  const double naive_error =
+      std::max(has_cycle ? seasonal_naive_error(filled(adjusted.values), season) / unit : 1, 0.1);
 
-  const Season season(values, season_length, Season::Form::multiplicative_if_positive);
-  Values adjusted = filled(season.adjusted(values));
-  const double change = differences(adjusted).abs().mean();
-  const double unit = change + (1e-9 * adjusted.abs().mean()) + 1e-100;
-  adjusted /= unit;
-  const Smoothing smoothing(adjusted);
-  shape = shape_of(adjusted, smoothing, season.strength());
-  flat = change < 1e-3 * unit;
-  naive_error = count > season_length ? seasonal_naive_error(filled(values), season_length) : unit;
-  naive_error = std::max(naive_error, 0.1 * unit) * window.unit;
+  Origin origin;
+  origin.shape = Shape(values, smoothing, adjusted.season_strength, naive_error);
+  origin.naive_error = naive_error * unit * parts.unit;
+  origin.lowest = parts.lowest;
+  origin.highest = parts.highest;
+  origin.steps_unseen = end - 1 - parts.rows[parts.count() - 1];
+  origin.nonnegative = parts.nonnegative;
+  origin.flat = change < 1e-3 * unit;
+  origin.counts = adjusted.counts;
+  if (!first_release) origin.kind = kind_of(adjusted, smoothing.level);
 
   // The season was fitted to these same values, which hides a share of their noise.
-  const double hidden = season.strength() * (season_length - 1) / count;
-  double sigma = flat ? 0 : smoothing.sigma * std::sqrt((1 + hidden) / (1 - hidden));
+  const double hidden = adjusted.season_strength * (season - 1) / count;
+  double sigma = origin.flat ? 0 : smoothing.sigma * std::sqrt((1 + hidden) / (1 - hidden));
   if (lone) sigma = lone_value_spread * std::abs(smoothing.level);
-  double fading = std::pow(damping, steps_unseen);
-  for (Index step = 0; step < horizon; ++step) {
-    const Index ahead = steps_unseen + step + 1;
-    const Index phase = count - 1 + ahead;
-    fading *= damping;
-    const double path =
-        smoothing.level + (smoothing.drift * damping * (1 - fading) / (1 - damping));
-    const double size = unit * season.factor(phase);
-    const double wandering = (ahead - 1) * smoothing.speed * smoothing.speed;
-    base[step] = ((path * size) + season.offset(phase) + effect.future[step]) * window.unit;
-    scale[step] = size * window.unit;
-    spread[step] = size * sigma * window.unit *
-                   std::sqrt(1 + (wandering * (1 + (static_cast<double>(ahead) / count))));
+  const Values ahead = Values::LinSpaced(horizon, 1, horizon) + origin.steps_unseen;
+  const Values wandering = (ahead - 1) * smoothing.speed * smoothing.speed;
+  origin.base = smoothing.level + smoothing.rise(origin.steps_unseen, horizon);
+  origin.spread = sigma * (1 + (wandering * (1 + (ahead / count)))).sqrt();
+  if (!first_release && !origin.flat && count >= std::max(long_window, 3 * season) &&
+      origin.steps_unseen < count) {
+    continue_by_autoregression(adjusted, values, unit, smoothing, origin);
   }
+  origin.base = parts.restored(origin.base * unit);
+  origin.scale = parts.removed.factor.tail(horizon) * unit * parts.unit;
+  origin.spread *= origin.scale * parts.widening;
+  return origin;
+}
+
+/// Averages two autoregressions, of the values without and with their seasons, each around the
+/// trend's line. Far ahead they give way to the level and trend, which `origin` holds on entry.
+void OriginReader::continue_by_autoregression(const Adjusted& adjusted, const Values& values,
+                                              double unit, const LevelAndTrend& smoothing,
+                                              Origin& origin) {
+  const Index count = values.size();
+  const Index horizon = origin.base.size();
+  const Index steps = origin.steps_unseen + horizon;
+  const Index main = recipe_.main_season();
+  const Index longest = std::min(recipe_.seasons.back(), count);
+  const Index anchor = std::min(count, round_up(fewest_for_mean, longest));
+  const Values line = smoothing.drift * Values::LinSpaced(count, 1 - count, 0);
+  const Values rise = smoothing.rise(origin.steps_unseen, horizon);
+  const Values& factor = adjusted.seasons.factor;
+  const Values offset = adjusted.seasons.offset / unit;
+
+  Values plain = values - line;
+  Values seasonal = (values * factor.head(count)) + offset.head(count) - line;
+  const double plain_mean = plain.tail(anchor).mean();
+  const double seasonal_mean = seasonal.tail(anchor).mean();
+  plain -= plain_mean;
+  seasonal -= seasonal_mean;
+  if (const Index end = adjusted.parts.rows[count]; end >= autoregressions_expire_) {
+    const Values& known = adjusted.parts.rest;
+    const Index longer = longest > main ? longest : 0;
+    autoregressions_expire_ = end + 1 + (count / (2 * staleness));
+    without_seasons_ = Autoregression(plain, known, seasonal_lags(main, 3, 0, count));
+    with_seasons_ = Autoregression(seasonal, known, seasonal_lags(main, 6, longer, count));
+  }
+  const Values from_plain =
+      without_seasons_.continuation(plain, steps).tail(horizon) + plain_mean + rise;
+  Values from_seasonal =
+      with_seasons_.continuation(seasonal, steps).tail(horizon) + seasonal_mean + rise;
+  from_seasonal = (from_seasonal - offset.tail(horizon)) / factor.tail(horizon);
+  // With few cycles, or a year that its lags do not keep to, it cannot carry the season itself.
+  if (count < 8 * main || recipe_.is_year(main)) from_seasonal = from_plain;
+
+  const Values ahead = Values::LinSpaced(horizon, 1, horizon) + origin.steps_unseen;
+  const Values trust = 1 / (1 + (3 * ahead / count).square());
+  const Values level = origin.base;
+  origin.base += trust * (((from_plain + from_seasonal) / 2) - level);
+  origin.spread += trust * (without_seasons_.spread(steps).tail(horizon) - origin.spread);
+  origin.alternatives.resize(horizon, Origin::alternative_count);
+  origin.alternatives << level - origin.base, from_seasonal - from_plain,
+      plain.tail(main).mean() + plain_mean + rise - origin.base,
+      plain.tail(std::min(count, 4 * anchor)).mean() + plain_mean + rise - origin.base;
+  // A path that lies far off is one that does not suit this series.
+  flat(origin.alternatives) =
+      largest_alternative * (flat(origin.alternatives) / largest_alternative).tanh();
 }
 
 }}

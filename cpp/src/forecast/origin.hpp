@@ -1,47 +1,57 @@
 #pragma once
 
-#include "window.hpp"
+#include "autoregression.hpp"
+#include "components.hpp"
+#include "shape.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI {
 
-/// What reservoirs and readouts see of a window. It does not depend on the series' units.
-struct Shape {
-  static constexpr int steps = 24;
-  static constexpr int smoothers = 8;
+/// Series whose errors are alike. The sparse kinds have more and more zeros.
+enum class Kind : std::uint8_t { smooth, noisy, some_zeros, many_zeros, nearly_all_zeros };
+inline constexpr Index kind_count = 5;
 
-  Eigen::Array<double, steps, 1> changes;    ///< Of the last adjusted values, squashed.
-  Eigen::Array<double, steps, 1> distances;  ///< Of the same from the level, squashed.
-
-  /// Linear terms: each smoother's distance from the level, the slope, and the mean change.
-  Eigen::Array<double, smoothers + 2, 1> leanings;
-
-  /// Within [-1, 1]: how sure the trend is, and how steep.
-  Eigen::Array<double, 2, 1> trend;
-
-  /// Within [-1, 1]: how fast the level moves, how strong the season is, and how near zero is.
-  Eigen::Array<double, 3, 1> character;
-
-  bool falls() const { return trend[1] < 0; }
-};
+inline bool is_sparse(Kind kind) { return kind >= Kind::some_zeros; }
 
 /// All that is known when a series is to be continued. Training and prediction both start here,
 /// and it sees no later value. Arrays have an entry for each step ahead, in the caller's units.
 struct Origin {
-  Values base;    ///< The level, a damped trend, the season and the covariates' effect.
+  static constexpr Index alternative_count = 4;
+
+  Values base;    ///< The path of the adjusted values, with the components restored.
   Values scale;   ///< The unit of distances from the base path: a typical step's change.
-  Values spread;  ///< The error to expect, if the smoothers were the whole truth.
+  Values spread;  ///< The error to expect, if the base path's model were the whole truth.
   Shape shape;
 
-  double naive_error;      ///< The seasonal naive forecast's mean absolute error in the window.
-  double lowest, highest;  ///< See Window.
-  Index steps_unseen;      ///< The length of the gap at the end of the series.
-  bool nonnegative;
-  bool flat;  ///< Whether the base path explains the window exactly, so that there is no scale.
+  /// For a long window, a row of other paths' distances from the base path at each step, in scales.
+  Matrix alternatives;
 
-  /// `series` has at least one value. `covariates` has no columns, or a row for each of its rows;
-  /// then `future` has their next rows, and the base path is NaN where it ends.
-  Origin(const SeriesView& series, const SeriesView& covariates, const SeriesView& future,
-         Index horizon, Index season_length);
+  Kind kind = Kind::smooth;
+  double naive_error = 0;          ///< The seasonal naive forecast's mean absolute error.
+  double lowest = 0, highest = 0;  ///< See Window.
+  Index steps_unseen = 0;          ///< The length of the gap at the end of the series.
+  bool nonnegative = false;
+  bool counts = false;  ///< Whether the values are whole numbers, and some are zero.
+  bool flat = false;    ///< Whether the base path explains the window exactly, leaving no scale.
+};
+
+/// Describes one series from one origin after another. What is slow to learn and slow to change is
+/// kept from an earlier origin, while that is recent.
+class OriginReader {
+ public:
+  OriginReader(const SeriesData& data, const Recipe& recipe) : data_(data), recipe_(recipe) {}
+
+  /// The origin before row `end`, which follows some value and does not precede an earlier call's.
+  Origin at(Index end, Index horizon);
+
+ private:
+  void continue_by_autoregression(const Adjusted& adjusted, const Values& values, double unit,
+                                  const LevelAndTrend& smoothing, Origin& origin);
+
+  SeriesData data_;
+  const Recipe& recipe_;
+  Effects effects_;
+  Autoregression without_seasons_, with_seasons_;
+  Index effects_expire_ = 0, autoregressions_expire_ = 0;  ///< Rows of the series.
 };
 
 }}

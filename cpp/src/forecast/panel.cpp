@@ -1,5 +1,6 @@
 #include "forecast/panel.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "core/memory.hpp"
@@ -63,6 +64,20 @@ void Panel::check() const {
   }
 }
 
+void Panel::check_times(Index horizon) const {
+  constexpr double latest = 1e13;  // 300,000 years
+  require(times.empty() || size_of(times) == size(), "there are ", size(),
+          " series, but times for ", times.size());
+  for (Index index = 0; index < size_of(times); ++index) {
+    const Index rows = series[index].rows() + horizon;
+    check_part(*this, index, "times", times[index], rows, 1, Gaps::refused);
+    for (Index row = 0; row < rows; ++row) {
+      if (std::abs(times[index](row, 0)) <= latest) continue;
+      fail<std::invalid_argument>("the times of ", label(index), " must be seconds since 1970");
+    }
+  }
+}
+
 void Panel::check_future(const Batch& future, Index horizon) const {
   if (covariates.empty()) {
     return require(future.empty(), "future covariates were given, but the fit had no covariates");
@@ -85,19 +100,49 @@ Index observed_length(const SeriesView& series) {
   return length;
 }
 
-History History::of(const Panel& panel, Index steps) {
-  History history{{}, {}, panel.statics, panel.names};
-  Index total = 0;
-  for (const SeriesView& series : panel.series) {
-    total += history.lengths.emplace_back(series.rows() -
-                                          std::max<Index>(0, observed_length(series) - steps));
+Index first_of_last_values(const SeriesView& series, Index count) {
+  Index first = series.rows();
+  for (Index row = series.rows() - 1; row >= 0 && count > 0; --row) {
+    if (std::isnan(series(row, 0))) continue;
+    first = row;
+    --count;
   }
+  return first;
+}
+
+Panel ends_of(const Panel& panel, Index count) {
+  Panel ends = panel;
+  for (Index index = 0; index < panel.size(); ++index) {
+    const Index first = first_of_last_values(panel.series[index], count);
+    for (Batch* part : {&ends.series, &ends.covariates, &ends.times}) {
+      if (part->empty()) continue;
+      SeriesView& view = (*part)[index];
+      view = view.middle_rows(first, view.rows() - first);
+    }
+  }
+  return ends;
+}
+
+bool has_entry(const Value& record, std::string_view name) {
+  const auto& entries = record.as<Value::Record>();
+  return std::any_of(entries.begin(), entries.end(),
+                     [&](const auto& entry) { return entry.first == name; });
+}
+
+History History::of(const Panel& panel) {
+  History history{{}, {}, Vector(total_rows(panel.times)), panel.statics, panel.names};
+  for (const SeriesView& series : panel.series) history.lengths.push_back(series.rows());
+  Index filled = 0;
+  for (const SeriesView& times : panel.times) {
+    for (Index row = 0; row < times.rows(); ++row) history.times[filled++] = times(row, 0);
+  }
+  const Index total = total_rows(panel.series);
   history.rows = large_matrix(total, 1 + panel.covariate_count(), "the ends of the series");
   double* next = history.rows.data();
   for (Index index = 0; index < panel.size(); ++index) {
     check_interrupt();
     const SeriesView& series = panel.series[index];
-    for (Index row = series.rows() - history.lengths[index]; row < series.rows(); ++row) {
+    for (Index row = 0; row < series.rows(); ++row) {
       *next++ = series(row, 0);
       for (Index col = 0; col < panel.covariate_count(); ++col) {
         *next++ = panel.covariates[index](row, col);
@@ -107,7 +152,7 @@ History History::of(const Panel& panel, Index steps) {
   return history;
 }
 
-Panel History::panel() const {
+Panel History::panel(Index horizon) const {
   Panel views{{}, {}, statics, names};
   Index first = 0;
   for (const Index length : lengths) {
@@ -116,6 +161,10 @@ Panel History::panel() const {
     views.series.emplace_back(rows.block(first, 0, length, 1));
     if (rows.cols() > 1)
       views.covariates.emplace_back(rows.block(first, 1, length, rows.cols() - 1));
+    if (const Index start = first + (size_of(views.times) * horizon); times.size() > 0) {
+      require(length + horizon <= times.size() - start, "the history's times do not fit its rows");
+      views.times.emplace_back(times.segment(start, length + horizon));
+    }
     first += length;
   }
   return views;

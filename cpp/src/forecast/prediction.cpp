@@ -2,15 +2,18 @@
 #include "core/parallel.hpp"
 #include "core/product.hpp"
 #include "fitted_forecaster.hpp"
+#include "local_clock.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI {
 namespace {
 
+constexpr Index series_a_task = 64;
+
 Matrix learned_distances(const FittedForecaster& model, const Cases& cases, const Matrix& statics) {
-  Matrix sum = Matrix::Zero(cases.size(), model.options.horizon);
+  Matrix sum = model.blend_outputs(cases);
   for (const Member& member : model.members) {
     const Matrix table = member.table(cases, statics);
-    sum += member.outputs(table) / size_of(model.members);
+    sum += member.outputs(table, cases) / size_of(model.members);
     if (&member == model.members.data() && model.network.head) {
       sum += model.network_outputs(table, cases, statics);
     }
@@ -30,6 +33,17 @@ Matrix FittedForecaster::standardized(Matrix statics) const {
   return statics;
 }
 
+Matrix FittedForecaster::blend_outputs(const Cases& cases) const {
+  Matrix outputs = Matrix::Zero(cases.size(), options.horizon);
+  for (Index row = 0; row < cases.size() && blend.size() > 0; ++row) {
+    const Matrix& paths = cases.alternatives[row];
+    for (Index step = 0; step < std::min(paths.rows(), options.horizon); ++step) {
+      outputs(row, step) = paths.row(step).dot(blend.row(step));
+    }
+  }
+  return outputs;
+}
+
 Matrix FittedForecaster::network_outputs(const Matrix& table, const Cases& cases,
                                          const Matrix& statics) const {
   Matrix outputs(table.rows(), options.horizon);
@@ -44,6 +58,9 @@ Matrix FittedForecaster::network_outputs(const Matrix& table, const Cases& cases
                 members.front().columns().features_of(table).middleRows(first, count).transpose()),
             buffers);
         outputs.middleRows(first, count) = buffers.outputs.transpose() * network_scale.asDiagonal();
+        for (Index row = first; row < first + count; ++row) {
+          if (is_sparse(cases.kinds[row])) outputs.row(row).setZero();
+        }
       });
   return outputs;
 }
@@ -51,37 +68,55 @@ Matrix FittedForecaster::network_outputs(const Matrix& table, const Cases& cases
 Forecast continue_series(const FittedForecaster& model, const Panel& panel, const Batch& future) {
   const Index horizon = model.options.horizon;
   const Matrix statics = model.standardized(panel.statics);
-  Forecast forecast{large_matrix(panel.size(), horizon, "the forecast"),
-                    large_matrix(panel.size(), horizon, "the forecast"), Vector(panel.size()),
-                    model.calibration};
-  parallel_blocks(panel.size(), block_rows, 1e5 * panel.size(), [&](Index first, Index count) {
+  Forecast forecast;
+  for (Matrix* part : {&forecast.mean, &forecast.centre, &forecast.spread}) {
+    *part = large_matrix(panel.size(), horizon, "the forecast");
+  }
+  forecast.supports.resize(panel.size());
+  forecast.calibrations = model.calibrations;
+
+  const auto write_row = [&](Index index, const LocalSeries& local, const Origin& origin,
+                             const Values& distances) {
+    const auto kind = static_cast<Index>(origin.kind);
+    const bool nonnegative = model.options.nonnegative && origin.nonnegative;
+    const double floor = nonnegative ? 0 : -unbounded;
+    const double widening = model.spread_model.factor(origin.shape, origin.kind);
+    forecast.supports[index] = {kind, nonnegative, origin.counts};
+    for (Index ahead = 0; ahead < horizon; ++ahead) {
+      const Index step = local.local_step(ahead);
+      const double distance = distances[std::min(step + origin.steps_unseen, horizon - 1)];
+      const double centre =
+          std::max(origin.base[step] + (origin.flat ? 0 : origin.scale[step] * distance), floor);
+      const double spread = widening * origin.spread[step];
+      if (!std::isfinite(origin.base[step]) || !std::isfinite(centre) || !std::isfinite(spread)) {
+        fail<NumericalError>("the forecast of ", panel.label(index), " has overflowed");
+      }
+      forecast.centre(index, ahead) = centre;
+      forecast.spread(index, ahead) = spread;
+      forecast.mean(index, ahead) =
+          std::max(centre + (spread * model.calibrations[kind].skew), floor);
+    }
+  };
+  parallel_blocks(panel.size(), series_a_task, 1e5 * panel.size(), [&](Index first, Index count) {
+    std::vector<LocalSeries> series;
     std::vector<Origin> origins;
     Cases cases;
-    for (Index index = first; index < first + count; ++index) {
+    cases.resize(count);
+    for (Index row = 0; row < count; ++row) {
       check_interrupt();
-      origins.emplace_back(
-          panel.series[index], future.empty() ? SeriesView() : panel.covariates[index],
-          future.empty() ? SeriesView() : future[index], horizon, model.season_length);
-      cases.shapes.push_back(origins.back().shape);
-      cases.series.push_back(index);
+      const LocalSeries& local =
+          series.emplace_back(SeriesData::of(panel, future, first + row), horizon, model.recipe);
+      OriginReader reader(local.data(), model.recipe);
+      origins.push_back(reader.at(local.data().values.rows(), local.steps_ahead()));
+      cases.set(row, origins.back());
+      cases.series[row] = first + row;
     }
     const Matrix distances = learned_distances(model, cases, statics);
     for (Index row = 0; row < count; ++row) {
-      const Origin& origin = origins[row];
-      const Index index = first + row;
-      forecast.floor[index] = model.options.nonnegative && origin.nonnegative ? 0 : -unbounded;
-      for (Index step = 0; step < horizon; ++step) {
-        const Index readout = std::min(step + origin.steps_unseen, horizon - 1);
-        const double mean =
-            origin.base[step] + (origin.flat ? 0 : origin.scale[step] * distances(row, readout));
-        if (!std::isfinite(mean) || !std::isfinite(origin.spread[step])) {
-          fail<NumericalError>("the forecast of ", panel.label(index), " has overflowed");
-        }
-        forecast.mean(index, step) = std::max(mean, forecast.floor[index]);
-        forecast.spread(index, step) = origin.spread[step];
-      }
+      write_row(first + row, series[row], origins[row], distances.row(row).transpose());
     }
   });
+  forecast.median = forecast.quantile(0.5);
   return forecast;
 }
 

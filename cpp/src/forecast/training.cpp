@@ -7,6 +7,10 @@ namespace echogate { inline namespace ECHOGATE_ABI {
 namespace {
 
 constexpr int reweighting_passes = 2;
+constexpr int blending_passes = 3;
+
+/// In scales. A sale this far beyond the usual counts as no greater.
+constexpr double largest_sparse_target = 10;
 
 /// Errors below this many scales count as squared ones, which keeps the weights finite.
 constexpr double smallest_error = 0.3;
@@ -21,33 +25,84 @@ TrainingSet training_set(const Samples& samples) {
   return {samples.columns, size_of(samples.entries), [&](const auto& visit) { visit(samples); }};
 }
 
-/// Fits a ridge readout for each step ahead, with rows weighted by 1 / |error| of the pass before,
-/// which leads towards the least absolute error. Returns the errors that remain.
-Matrix fit_readouts(Member& member, Matrix& table, const Examples& examples, double reg) {
-  const Columns columns = member.columns();
-  member.weights.setZero(columns.features, examples.targets.cols());
+/// The weights of a ridge readout from these rows of a table to its target; empty without rows.
+Vector ridge_weights(const Samples& samples, double reg) {
+  if (samples.entries.empty()) return {};
+  check_interrupt();
+  FittedReadout readout;
+  train(StandardRidge(reg, false), readout, training_set(samples));
+  require_finite(readout);
+  return readout.linear.weights.transpose();
+}
+
+/// A row's weight towards the least absolute error, given its error in the pass before.
+double absolute_weight(const Examples& examples, const Matrix& errors, Index row, Index step) {
+  return examples.weights(row, step) / std::max(std::abs(errors(row, step)), smallest_error);
+}
+
+/// Fits the weights of the alternative paths at each step ahead. Returns the errors that remain.
+Matrix fit_blend(FittedForecaster& model, const Examples& examples) {
+  const std::vector<Matrix>& paths = examples.cases.alternatives;
   Matrix errors = examples.targets;
+  if (std::all_of(paths.begin(), paths.end(), [](const Matrix& p) { return p.size() == 0; })) {
+    return errors;
+  }
+  const Columns columns{Origin::alternative_count, 1};
+  Matrix table = Matrix::Zero(errors.rows(), columns.padded());
   Samples samples{columns, table, {}};
-  for (int pass = 0; pass < reweighting_passes; ++pass) {
+  model.blend.setZero(errors.cols(), columns.features);
+  for (int pass = 0; pass < blending_passes; ++pass) {
     for (Index step = 0; step < errors.cols(); ++step) {
-      check_interrupt();
       samples.entries.clear();
       for (Index row = 0; row < errors.rows(); ++row) {
-        if (std::isnan(errors(row, step))) continue;
-        const double error = std::max(std::abs(errors(row, step)), smallest_error);
-        samples.entries.push_back({row, examples.weights(row, step) / error, 0, 0});
+        if (std::isnan(errors(row, step)) || paths[row].size() == 0) continue;
+        samples.entries.push_back({row, absolute_weight(examples, errors, row, step), 0, 0});
+        table.row(row).segment(1, columns.features) = paths[row].row(step);
         table(row, columns.unknowns()) = examples.targets(row, step);
       }
-      if (!samples.entries.empty()) {
-        FittedReadout readout;
-        train(StandardRidge(reg, false), readout, training_set(samples));
-        require_finite(readout);
-        member.weights.col(step) = readout.linear.weights.transpose();
+      const Vector weights = ridge_weights(samples, model.options.reg);
+      if (weights.size() > 0) model.blend.row(step) = weights.transpose();
+    }
+    errors = examples.targets - model.blend_outputs(examples.cases);
+  }
+  return errors;
+}
+
+/// Fits a member's ridge readouts for each step ahead, and returns the errors that remain.
+///
+/// For ordinary series, rows are weighted by 1 / |error| of the pass before, which leads towards
+/// the median. That of a sparse series is mostly zero, so theirs aim at the mean; as the variance
+/// of a count grows with its size, larger series' scaled errors count more.
+Matrix fit_readouts(Member& member, Matrix& table, const Examples& examples, const Matrix& targets,
+                    double reg) {
+  const Columns columns = member.columns();
+  const std::vector<Kind>& kinds = examples.cases.kinds;
+  Matrix errors = targets;
+  Samples samples{columns, table, {}};
+  const auto fit_steps = [&](Matrix& weights, bool sparse) {
+    weights.setZero(columns.features, targets.cols());
+    for (Index step = 0; step < errors.cols(); ++step) {
+      samples.entries.clear();
+      for (Index row = 0; row < errors.rows(); ++row) {
+        if (std::isnan(errors(row, step)) || is_sparse(kinds[row]) != sparse) continue;
+        const double weight =
+            sparse ? examples.sizes[row] : absolute_weight(examples, errors, row, step);
+        samples.entries.push_back({row, weight, 0, 0});
+        table(row, columns.unknowns()) =
+            sparse ? std::clamp(targets(row, step), -largest_sparse_target, largest_sparse_target)
+                   : targets(row, step);
+      }
+      if (const Vector fitted = ridge_weights(samples, reg); fitted.size() > 0) {
+        weights.col(step) = fitted;
       } else if (step > 0) {  // no series is long enough to show this step
-        member.weights.col(step) = member.weights.col(step - 1);
+        weights.col(step) = weights.col(step - 1);
       }
     }
-    errors = examples.targets - member.outputs(table);
+  };
+  if (std::any_of(kinds.begin(), kinds.end(), is_sparse)) fit_steps(member.sparse_weights, true);
+  for (int pass = 0; pass < reweighting_passes; ++pass) {
+    fit_steps(member.weights, false);
+    errors = targets - member.outputs(table, examples.cases);
   }
   return errors;
 }
@@ -82,7 +137,7 @@ void fit_network(FittedForecaster& model, const GRNReadout& readout, const Matri
   for (Index row = 0; row < errors.rows(); ++row) {
     bool known = false;
     for (Index step = 0; step < errors.cols(); ++step) {
-      if (std::isnan(errors(row, step))) continue;
+      if (std::isnan(errors(row, step)) || is_sparse(examples.cases.kinds[row])) continue;
       known = true;
       table(row, columns.unknowns() + step) = std::clamp(
           errors(row, step) / model.network_scale[step], -largest_residual, largest_residual);
@@ -98,17 +153,6 @@ void fit_network(FittedForecaster& model, const GRNReadout& readout, const Matri
   require_finite(model.network);
 }
 
-Calibration calibrate(const Matrix& errors, const Matrix& spreads) {
-  std::vector<std::vector<double>> sizes(errors.cols());
-  for (Index row = 0; row < errors.rows(); ++row) {
-    for (Index step = 0; step < errors.cols(); ++step) {
-      const double size = std::abs(errors(row, step)) / spreads(row, step);
-      if (std::isfinite(size)) sizes[step].push_back(size);
-    }
-  }
-  return Calibration::of(std::move(sizes));
-}
-
 }  // namespace
 
 void train(FittedForecaster& model, const Panel& panel) {
@@ -119,17 +163,18 @@ void train(FittedForecaster& model, const Panel& panel) {
   require_memory(8.0 * (features + 1000) * options.horizon * options.ensemble,
                  "the readouts for this horizon");
   Random random(resolve_seed(options.random_state));
-  const Examples examples(panel, options.horizon, model.season_length, random.split());
+  const Examples examples(panel, options.horizon, model.recipe, random.split());
   const std::uint64_t network_seed = random.bits();
   for (Index index = 0; index < options.ensemble; ++index) {
     model.members.emplace_back(options, statics.cols(), index,
                                Member::draw(options, statics.cols(), random.split()));
   }
 
+  const Matrix targets = fit_blend(model, examples);
   Matrix errors = Matrix::Zero(examples.cases.size(), options.horizon);
   for (Member& member : model.members) {
     Matrix table = member.table(examples.cases, statics);
-    errors += fit_readouts(member, table, examples, options.reg) / options.ensemble;
+    errors += fit_readouts(member, table, examples, targets, options.reg) / options.ensemble;
   }
   const bool has_context = statics.cols() > 0 && panel.size() >= many_series;
   if (const auto readout =
@@ -138,7 +183,8 @@ void train(FittedForecaster& model, const Panel& panel) {
     fit_network(model, *readout, table, examples, errors, statics, network_seed);
     if (model.network.head) errors -= model.network_outputs(table, examples.cases, statics);
   }
-  model.calibration = calibrate(errors, examples.spreads);
+  model.spread_model = SpreadModel::fit(examples, errors);
+  model.calibrations = calibrate(examples, errors, model.spread_model);
 }
 
 }}

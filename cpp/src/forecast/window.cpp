@@ -36,6 +36,17 @@ void find_limits(Window& window, bool may_be_explained) {
 
 }  // namespace
 
+double usual_size(const Values& sizes) {
+  double usual = sizes.mean();
+  for (int round = 0; round < 2; ++round) usual = sizes.min(4 * usual).mean();
+  return usual;
+}
+
+double median_of(Values values) {
+  std::nth_element(values.begin(), values.begin() + (values.size() / 2), values.end());
+  return values[values.size() / 2];
+}
+
 Values filled(Values values) {
   Index previous = -1;
   for (Index step = 0; step < values.size(); ++step) {

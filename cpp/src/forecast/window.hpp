@@ -10,12 +10,13 @@ using Values = ArrayOf<double>;
 
 inline constexpr double gap = std::numeric_limits<double>::quiet_NaN();
 inline constexpr double unbounded = std::numeric_limits<double>::infinity();
+inline constexpr double tiny = 1e-300;
 
-/// How many steps before an origin bear on its forecast. Covariates' effects come from further
-/// back, which for daily data takes in three of a yearly holiday.
-constexpr Index window_length(Index season_length, bool for_covariates = false) {
-  return std::max<Index>(for_covariates ? 1100 : 160, 8 * season_length);
-}
+/// The mean of these sizes, which a few huge ones hardly raise.
+double usual_size(const Values& sizes);
+
+/// The middle one, or the later of the two.
+double median_of(Values values);
 
 /// Gaps filled linearly, and flat at the ends; zeros if there is no value at all.
 Values filled(Values values);

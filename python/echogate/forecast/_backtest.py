@@ -26,7 +26,10 @@ class Scores:
 
 @dataclass(frozen=True, repr=False)
 class Backtest(Scores):
-    """A forecaster's scores, with those of the seasonal naive forecast in `naive`.
+    """A forecaster's scores, of its median, with those of a seasonal naive forecast in `naive`.
+
+    That repeats the last `naive_season` steps: of the fit's seasons, the one that scores best. Both
+    MASEs are scaled by the main season's.
 
     `unscored` lists the series that have no MASE: at every origin they were too short, or their
     seasonal naive error was zero.
@@ -35,6 +38,7 @@ class Backtest(Scores):
     naive: Scores
     ids: list[Any]
     unscored: list[Any]
+    naive_season: int | None = None  #: None in a pickle of release 0.1.
 
     def _table(self) -> dict[str, dict[str, float]]:
         return {
@@ -63,12 +67,21 @@ class _Tally:
     """One method's forecasts, as `(origin, series, step)`; NaN where a series was too short."""
 
     def __init__(self, shape: tuple[int, int, int], levels: list[float]) -> None:
-        self.means = np.full(shape, np.nan)
+        self.points = np.full(shape, np.nan)
         self.bands = {level: np.full((2, *shape), np.nan) for level in levels}
         self.mase = np.full(shape[:2], np.nan)
 
-    def add(self, place: Any, mean: Array, interval: Callable[[float], Any], mase: Any) -> None:
-        self.means[place], self.mase[place] = mean, mase
+    def add(
+        self,
+        point: Array,
+        interval: Callable[[float], Any],
+        place: Any,
+        truth: Array,
+        past: list[Array],
+        season: int,
+    ) -> None:
+        self.points[place] = point
+        self.mase[place] = metrics.mase_by_series(truth, point, past, season)
         for level, (lower, upper) in self.bands.items():
             lower[place], upper[place] = interval(level)
 
@@ -76,7 +89,7 @@ class _Tally:
         by_series = metrics.mean_of_known(self.mase, axis=0)
         return Scores(
             float(metrics.mean_of_known(by_series, axis=0)),
-            metrics.smape(truth, self.means),
+            metrics.smape(truth, self.points),
             {level: metrics.coverage(truth, *band) for level, band in self.bands.items()},
             by_series,
         )
@@ -136,21 +149,29 @@ def run_backtest(
 ) -> Backtest:
     """`fit` gives a compiled model; `origins` count back from each series' end, earliest first."""
     shape = (len(origins), len(panel.series), horizon)
-    ours, naive, truths = _Tally(shape, levels), _Tally(shape, levels), np.full(shape, np.nan)
+    ours, truths = _Tally(shape, levels), np.full(shape, np.nan)
+    cuts: list[tuple[Any, Array, list[Array], int]] = []
+    seasons: set[int] = set()
     model = None
     for window, back in enumerate(origins):
         kept, earlier, truth, future = _cut(panel, back, horizon)
         if refit or model is None:
             model = fit(earlier)
-        forecast = model.predict_from(earlier.to_native(), future, n_threads)
-        baseline = _SeasonalNaive(earlier.series, horizon, model.season_length())
+        forecast = model.predict_from(earlier.to_native(horizon), future, n_threads)
+        seasons.update(model.seasons())
         truths[window, kept] = truth
-        for tally, mean, interval in (
-            (ours, forecast.mean(), forecast.interval),
-            (naive, baseline.mean, baseline.interval),
-        ):
-            mase = metrics.mase_by_series(truth, mean, earlier.series, model.season_length())
-            tally.add((window, kept), mean, interval, mase)
+        cuts.append(((window, kept), truth, earlier.series, model.seasons()[0]))
+        ours.add(forecast.median(), forecast.interval, *cuts[-1])
     scores, ids = ours.scores(truths), list(panel.form.identifiers())
     unscored = [ids[k] for k in np.flatnonzero(np.isnan(scores.mase_by_series))]
-    return Backtest(**vars(scores), naive=naive.scores(truths), ids=ids, unscored=unscored)
+    rivals = {}
+    for season in sorted(seasons):
+        naive = _Tally(shape, levels)
+        for cut in cuts:
+            baseline = _SeasonalNaive(cut[2], horizon, season)
+            naive.add(baseline.mean, baseline.interval, *cut)
+        rivals[season] = naive.scores(truths)
+    best = min(rivals, key=lambda season: rivals[season].mase)
+    return Backtest(
+        **vars(scores), naive=rivals[best], ids=ids, unscored=unscored, naive_season=best
+    )

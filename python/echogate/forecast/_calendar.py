@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .._arrays import Array
 from .._extras import import_extra
 from .._parameters import Record
 
@@ -172,6 +173,22 @@ class Calendar:
             summer = np.ones(len(dates), bool)
             dates = dates.tz_localize(self.zone, ambiguous=summer, nonexistent="shift_forward")
         return dates.as_unit(self.resolution)
+
+    def local_seconds(self, ends: Integers, before: Integers, after: int) -> list[Array] | None:
+        """The same spans in seconds on the local clock, if steps are from a minute to a week."""
+        duration = self.step * _FIXED.get(self.unit, 0)
+        fixed = self.unit != "integer" and DAY // 1440 <= duration <= 7 * DAY
+        if not fixed and self.unit not in ("weekday", "open day", "business hour", "open hour"):
+            return None
+        distinct, which = np.unique(ends, return_inverse=True)
+        longest = np.zeros(len(distinct), np.int64)
+        np.maximum.at(longest, which, before)
+        spans = self.spans(distinct, longest, after)
+        if self.unit == "instant" and self.zone is not None:
+            local = replace(self, resolution="us")
+            spans = [local.times(span).tz_localize(None).asi8 for span in spans]
+        seconds = [(span // 1_000_000).astype(np.float64) for span in spans]
+        return [seconds[k][longest[k] - count :] for k, count in zip(which, before, strict=True)]
 
     def _offset(self, anchor: Any = None) -> Any:
         """One unit. Months keep the `anchor`'s day, unless the calendar has its own."""

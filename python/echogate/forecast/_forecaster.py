@@ -28,6 +28,8 @@ if TYPE_CHECKING:
 #: Parameters that say how to read a table, and that C++ does not see.
 _TABLE_PARAMETERS = ("id_column", "time_column", "value_column", "freq")
 
+_MOST_STEPS = 10**8
+
 #: What a file holds for a `freq` that is an offset object, which its calendar describes.
 _OWN_FREQUENCY = "the calendar's"
 
@@ -40,8 +42,9 @@ def _encode_frequency(freq: Any) -> Any:
 class Forecaster(Model):
     """Forecasts one series or thousands, with intervals.
 
-    Each series' last values give a base path (level, damped trend, season) and a scale. Reservoirs
-    read the scaled values, and readouts shared by all series learn the distance from that path.
+    Each series' history gives a base path (covariates, calendar, seasons, level and trend) and a
+    scale. Reservoirs read the scaled values, and readouts shared by all series learn the distance
+    from that path.
 
     Series are an array, a list or dict of arrays, a pandas series, a frame with a column for each,
     or a long table with the columns `unique_id`, `ds` and `y`. NaN and missing dates are gaps.
@@ -51,7 +54,9 @@ class Forecaster(Model):
     horizon
         How many steps to forecast.
     season_length
-        The steps in one cycle, or 1 for none. None takes it from the dates, or else the values.
+        The steps in one cycle, a list of them for several seasons, or 1 for none. None takes it
+        from the dates, or else the values. Beside a single season, a multiple of it is added if
+        the series clearly repeat after that too.
     res_size, reservoir_driver, reservoir, input_layer, bias
         Of each reservoir, as in `ESN`. `res_size=0` leaves the reservoirs out.
     ensemble
@@ -72,7 +77,7 @@ class Forecaster(Model):
     """
 
     horizon: int
-    season_length: int | None = None
+    season_length: int | Sequence[int] | None = None
     _: KW_ONLY
     res_size: int | Sequence[int] = 64
     reservoir_driver: Driver | Sequence[Driver] = field(default_factory=lambda: RNN("tanh", 0.4))
@@ -120,7 +125,7 @@ class Forecaster(Model):
         if panel.statics is None and (statics := native.statics()).size:
             panel = replace(panel, statics=statics[_fitted_rows(panel.form, form)])
         rows = read_future(future, panel.form, native.horizon())
-        forecast = native.predict_from(panel.to_native(), rows, self.n_threads)
+        forecast = native.predict_from(panel.to_native(native.horizon()), rows, self.n_threads)
         return Forecast(forecast, panel.form, panel.series)
 
     def backtest(
@@ -144,7 +149,7 @@ class Forecaster(Model):
             if not isinstance(count, int | np.integer) or count < 1:
                 raise ValueError(f"{name} must be a whole number of at least 1, got {count!r}")
         panel = self._read(y, covariates, static)
-        _core.check_panel(panel.to_native())
+        _core.check_panel(panel.to_native(0))
         origins = range(self.horizon + (n_windows - 1) * step, self.horizon - 1, -step)
         return run_backtest(
             self._fit_native, panel, self.horizon, origins, refit, as_levels(levels), self.n_threads
@@ -157,8 +162,13 @@ class Forecaster(Model):
 
     @property
     def season_length_(self) -> int:
-        """The season that the fit used."""
-        return int(self._fitted().season_length())
+        """The main season: the shortest that the fit used, or 1 for none."""
+        return self.seasons_[0]
+
+    @property
+    def seasons_(self) -> list[int]:
+        """The lengths of all seasons that the fit used, shortest first."""
+        return list(self._fitted().seasons())
 
     def _columns(self) -> Columns:
         return Columns(self.id_column, self.time_column, self.value_column)
@@ -170,7 +180,9 @@ class Forecaster(Model):
         options = {k: v for k, v in self._options().items() if k not in _TABLE_PARAMETERS}
         if self.season_length is None and panel.form.calendar is not None:
             options["season_length"] = panel.form.calendar.season_length()
-        return _core.Forecaster.fit(options, panel.to_native())
+        # C++ says what is wrong with a horizon that the times cannot be laid out for.
+        usable = isinstance(self.horizon, int | np.integer) and 0 < self.horizon < _MOST_STEPS
+        return _core.Forecaster.fit(options, panel.to_native(self.horizon if usable else 0))
 
     def _fitted_with_form(self) -> tuple[Any, Form]:
         self._fitted()

@@ -11,7 +11,6 @@ from .._arrays import Array
 from .._parameters import Record
 from ..errors import FormatError
 from ._calendar import Calendar, Integers
-from ._clock_changes import follow_local_clock
 
 #: One series; a row for each; a column for each; or `(series, steps, 1)`.
 Shape = Literal["one", "rows", "columns", "cube"]
@@ -128,9 +127,8 @@ class Panel:
     covariates: list[Array] | None = None
     statics: Array | None = None
 
-    def to_native(self) -> tuple[Any, ...]:
+    def to_native(self, horizon: int) -> tuple[Any, ...]:
         names = [str(key) for key in self.form.ids or ()]
-        aligned = follow_local_clock(
-            self.form.counting, self.form.ends, self.series, self.covariates
-        )
-        return *aligned, self.statics, names
+        lengths = np.array([len(values) for values in self.series], np.int64)
+        times = self.form.counting.local_seconds(self.form.ends, lengths - 1, horizon)
+        return self.series, self.covariates, self.statics, names, times

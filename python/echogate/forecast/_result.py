@@ -48,13 +48,16 @@ class Forecast:
     Attributes
     ----------
     mean
-        The point forecast. It is fitted for the least absolute error, so it leans to the median.
+        The expected value. Use it for totals, and where squared errors count.
+    median
+        What half of the outcomes should not exceed. It has the least absolute error.
     """
 
     def __init__(self, native: Any, form: Form, history: FittedHistory | list[Array]) -> None:
         self._native, self._form, self._history = native, form, history
         self._rows: Array = native.mean()
         self.mean = form.shaped(self._rows)
+        self.median = form.shaped(native.median())
 
     def __getstate__(self) -> Record:
         history = [self._history[index] for index in range(len(self._rows))]
@@ -76,6 +79,10 @@ class Forecast:
     def ids(self) -> list[Any]:
         """Each series' id, or else its position. Those of a long table are sorted."""
         return list(self._form.identifiers())
+
+    def quantile(self, q: float) -> Array:
+        """What a share `q` of the outcomes, such as 0.9, should not exceed."""
+        return self._form.shaped(self._native.quantile(q))
 
     def interval(self, level: float = 0.8) -> tuple[Array, Array]:
         """The lower and upper ends of the band that should hold this share of the outcomes."""

@@ -5,14 +5,15 @@
 
 namespace echogate { inline namespace ECHOGATE_ABI {
 
-/// The defaults were chosen on windows cut from the training parts of M1, M3 and Tourism.
+/// The defaults were chosen on windows cut from the training parts of public collections.
 struct ForecasterOptions : ReservoirOptions {
   ForecasterOptions();
 
   Index horizon = 1;
 
-  /// The steps in one cycle, or 1 for none. Empty: found from the series.
-  std::optional<Index> season_length;
+  /// The steps in each season's cycle, or 1 for none. Empty: found from the series. Beside a
+  /// single one, a multiple of it is added if the series clearly repeat after that too.
+  std::optional<Several<Index>> season_length;
 
   /// How many reservoirs are averaged. Every second one sees falling series upside down, so that
   /// it cannot learn that everything rises.
@@ -55,6 +56,10 @@ struct Panel {
   Matrix statics = {};                  ///< Empty, or a row for each series.
   std::vector<std::string> names = {};  ///< Empty, or what to call each series.
 
+  /// None, or for each series the time of each of its steps and of the horizon's, in seconds since
+  /// 1970 on the local clock. With them, seasons follow the calendar and that clock.
+  Batch times = {};
+
   Index size() const { return size_of(series); }
   Index covariate_count() const { return covariates.empty() ? 0 : covariates.front().cols(); }
 
@@ -65,23 +70,22 @@ struct Panel {
   /// infinite, and every series has a value.
   void check() const;
 
+  /// The same for the times, which go on for `horizon` steps.
+  void check_times(Index horizon) const;
+
   /// The same for the covariates of the `horizon` steps after each series, which has no gaps.
   void check_future(const Batch& future, Index horizon) const;
 };
 
-/// How large a forecaster's errors have been at each step ahead, in units of their spread.
+/// The errors that a forecaster has made on one kind of series, in units of their spread.
 struct Calibration {
-  Matrix quantiles;  ///< For each step, those of the absolute errors at evenly spaced levels.
-  Vector evidence;   ///< For each step, about how many independent errors there were.
+  Matrix quantiles;  ///< For each step ahead, at evenly spaced levels from 0 to 1.
+  Vector evidence;   ///< For each step ahead, about how many independent errors there were.
+  double skew = 0;   ///< Their mean.
 
-  /// From the absolute errors at each step ahead.
-  static Calibration of(std::vector<std::vector<double>> errors);
-
-  /// Half the width of the band that holds a share `level` of the errors, at each step.
-  ///
-  /// The observed quantile is widened, as it comes from training rows, and with little evidence
-  /// it gives way to that of Student's t with five degrees of freedom.
-  Vector half_widths(double level) const;
+  /// The quantile at each step. With little evidence, it gives way to that of Student's t with five
+  /// degrees of freedom.
+  Vector at(double level) const;
 
   /// Throws std::invalid_argument unless this is a usable calibration of `horizon` steps.
   void check(Index horizon) const;
@@ -90,6 +94,7 @@ struct Calibration {
   void fields(Visitor& visit) {
     visit("quantiles", quantiles);
     visit("evidence", evidence);
+    visit("skew", skew);
   }
 };
 
@@ -98,22 +103,44 @@ struct Interval {
   Matrix upper;
 };
 
+/// What values a series can take, and which calibration describes its errors.
+struct Support {
+  Index calibration = 0;
+  bool nonnegative = false;
+  bool counts = false;
+
+  template <class Visitor>
+  void fields(Visitor& visit) {
+    visit("calibration", calibration);
+    visit("nonnegative", nonnegative);
+    visit("counts", counts);
+  }
+};
+
 /// Matrices have a row for each series, and a column for each step ahead.
 struct Forecast {
-  Matrix mean;    ///< The point forecast, fitted for the least absolute error.
-  Matrix spread;  ///< The size of error to expect, before calibration.
-  Vector floor;   ///< What each series stays above: zero, or minus infinity.
-  Calibration calibration;
+  Matrix mean;    ///< The expected value, which adds up over steps and series.
+  Matrix median;  ///< The forecast with the least absolute error.
 
-  /// The band that should hold a share `level`, such as 0.8, of the outcomes.
+  /// An outcome is the centre plus the spread times a calibrated error, within the support.
+  Matrix centre, spread;
+  std::vector<Support> supports;
+  std::vector<Calibration> calibrations;
+
+  /// What a share `level`, such as 0.9, of the outcomes should not exceed.
+  Matrix quantile(double level) const;
+
+  /// The band that should hold a share `level` of the outcomes, and miss as many on each side.
   Interval interval(double level) const;
 
   template <class Visitor>
   void fields(Visitor& visit) {
     visit("mean", mean);
+    visit("median", median);
+    visit("centre", centre);
     visit("spread", spread);
-    visit("floor", floor);
-    visit("calibration", calibration);
+    visit("supports", supports);
+    visit("calibrations", calibrations);
   }
 
   Value to_value() const;
@@ -124,7 +151,7 @@ struct FittedForecaster;
 
 /// Forecasts one series or many, with intervals.
 ///
-/// The values before an origin give a base path (level, damped trend, season, covariates) and a
+/// The values before an origin give a base path (covariates, calendar, seasons, level, trend) and a
 /// scale. Reservoirs read the last scaled values, and a readout for each step ahead, shared by all
 /// series, gives the distance from that path. Nothing is learned about any one series, so newer
 /// history and new series need no refit.
@@ -134,7 +161,7 @@ struct FittedForecaster;
 class Forecaster : public Persistent<Forecaster> {
  public:
   explicit Forecaster(ForecasterOptions options) : options_(std::move(options)) {}
-  explicit Forecaster(Index horizon, std::optional<Index> season_length = {},
+  explicit Forecaster(Index horizon, std::optional<Several<Index>> season_length = {},
                       ForecasterOptions options = {});
 
   /// What the next `fit` will use.
@@ -154,8 +181,9 @@ class Forecaster : public Persistent<Forecaster> {
   /// The ends of the fitted series. The views last until the next fit.
   const Panel& history() const;
 
-  /// The season that the fit used.
-  Index season_length() const;
+  /// The seasons that the fit used, shortest first; and the first of them.
+  const std::vector<Index>& seasons() const;
+  Index season_length() const { return seasons().front(); }
 
   Value to_value() const;
   static Forecaster from_value(const Value& value);

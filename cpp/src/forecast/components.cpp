@@ -1,0 +1,106 @@
+#include "components.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "dates.hpp"
+#include "jumps.hpp"
+#include "season.hpp"
+
+namespace echogate { inline namespace ECHOGATE_ABI {
+namespace {
+
+/// A longer season has few cycles, and the main one takes up what has changed of late.
+constexpr double longer_season_decay = 0.9;
+
+/// A few sales that fall in one phase by chance look like a weak season.
+constexpr double least_sparse_strength = 0.7;
+
+/// The rows of the window and then of the horizon. Gaps lose whole cycles of the longest season,
+/// so that the window reaches across them.
+std::vector<Index> rows_around(const SeriesView& values, Index end, Index horizon,
+                               const Recipe& recipe) {
+  const Index cycle = recipe.seasons.back();
+  const Index window = recipe.window();
+  std::vector<Index> rows;
+  rows.reserve(std::min(end, window) + horizon);
+  for (Index row = end - 1, later = -1; row >= 0; --row) {
+    if (std::isnan(values(row, 0))) continue;
+    const Index missing = later < 0 ? 0 : later - row - 1;
+    const Index kept = missing > std::max<Index>(cycle, 4) ? missing % cycle : missing;
+    if (size_of(rows) + kept >= window) break;
+    for (Index step = 1; step <= kept; ++step) rows.push_back(later - step);
+    rows.push_back(later = row);
+  }
+  std::reverse(rows.begin(), rows.end());
+  for (Index step = 0; step < horizon; ++step) rows.push_back(end + step);
+  return rows;
+}
+
+std::vector<Index> phases_of(const std::vector<Index>& rows, Index length, const SeriesData& data,
+                             const Recipe& recipe) {
+  if (!data.dated() || !recipe.is_year(length)) return phases_by_step(rows, length);
+  std::vector<Index> phases;
+  phases.reserve(rows.size());
+  for (const Index row : rows) {
+    phases.push_back(length == 52 ? week_of_year(data.time(row), recipe.week_anchor)
+                                  : Date(day_number(data.time(row))).day_of_common_year);
+  }
+  return phases;
+}
+
+/// Gaps are first filled by straight lines, and then by the season that those give.
+Season season_of(const Values& values, const std::vector<Index>& phases, Index length,
+                 double decay) {
+  const auto form = Season::Form::multiplicative_if_positive;
+  Season rough(values, filled(values), phases, length, form, decay);
+  if (rough.strength == 0 || !values.isNaN().any()) return rough;
+  const auto factor = rough.factor.head(values.size());
+  const auto offset = rough.offset.head(values.size());
+  const Values whole = (filled((values - offset) / factor) * factor) + offset;
+  return {values, whole, phases, length, form, decay};
+}
+
+/// Looks at the last `steps` values, before anything is removed from them.
+void count_zeros(Adjusted& adjusted, Index steps) {
+  const Decomposition& parts = adjusted.parts;
+  const Values recent = parts.rest.tail(std::min(parts.count(), steps)) * parts.unit;
+  if (!parts.nonnegative || !(recent == 0).any()) return;
+  adjusted.zero_share = static_cast<double>((recent == 0).count()) / (!recent.isNaN()).count();
+  adjusted.counts = (recent.isNaN() || recent == recent.floor()).all();
+}
+
+/// The main season, each longer one, and then what has changed in the main one of late.
+void remove_seasons(Adjusted& adjusted, const SeriesData& data, const Recipe& recipe) {
+  Decomposition& parts = adjusted.parts;
+  std::vector<Index> lengths = recipe.seasons;
+  if (lengths.size() > 1) lengths.push_back(lengths.front());
+  for (const Index& length : lengths) {
+    const Season season = season_of(parts.rest, phases_of(parts.rows, length, data, recipe), length,
+                                    length == lengths.front() ? 0.8 : longer_season_decay);
+    if (adjusted.is_sparse() && season.strength < least_sparse_strength) continue;
+    parts.remove(season);
+    adjusted.seasons.then(season);
+    if (&length == lengths.data()) adjusted.season_strength = season.strength;
+  }
+}
+
+}  // namespace
+
+Adjusted remove_components(const SeriesData& data, Index end, Index horizon, const Recipe& recipe,
+                           const Effects& effects) {
+  std::vector<Index> rows = rows_around(data.values, end, horizon, recipe);
+  Values values(size_of(rows) - horizon);
+  for (Index step = 0; step < values.size(); ++step) values[step] = data.values(rows[step], 0);
+  const Window window(values, 0, 0, values.size(), data.covariates.cols() > 0 || effects.exist());
+  Adjusted adjusted{Decomposition(window, std::move(rows))};
+  Decomposition& parts = adjusted.parts;
+  count_zeros(adjusted, std::max<Index>(48, 2 * recipe.seasons.back()));
+  effects.remove_from(parts);
+  adjusted.values = parts.rest;
+  if (!adjusted.is_sparse()) remove_jumps(parts, recipe.seasons.back());
+  remove_seasons(adjusted, data, recipe);
+  return adjusted;
+}
+
+}}

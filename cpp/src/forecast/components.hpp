@@ -1,0 +1,31 @@
+#pragma once
+
+#include "effects.hpp"
+
+namespace echogate { inline namespace ECHOGATE_ABI {
+
+/// A window with everything removed but its level and trend.
+struct Adjusted {
+  Decomposition parts;
+  Values values;               ///< The window's, before any but the effects were removed.
+  Component seasons;           ///< What the seasons removed.
+  double season_strength = 0;  ///< That of the main one.
+  double zero_share = 0;       ///< Of the recent values, if none is negative.
+  bool counts = false;         ///< Whether those are whole numbers, and some are zero.
+
+  explicit Adjusted(Decomposition window)
+      : parts(std::move(window)), seasons(Component::none(size_of(parts.rows))) {}
+
+  bool is_sparse() const { return zero_share >= 0.2; }
+};
+
+/// Takes apart the values before row `end`, for a forecast of the rows from there on. The
+/// components are the effects of covariates and the calendar, jumps, and each season.
+Adjusted remove_components(const SeriesData& data, Index end, Index horizon, const Recipe& recipe,
+                           const Effects& effects);
+
+/// The same for a model of release 0.1, whose components are linear covariates and one season.
+Adjusted remove_first_components(const SeriesData& data, Index end, Index horizon,
+                                 const Recipe& recipe);
+
+}}
