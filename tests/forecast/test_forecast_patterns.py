@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from forecast_samples import assert_same, forecaster, seasonal
-from scipy import stats
+from scipy import signal, stats
 
 import echogate as eg
 
@@ -59,6 +59,16 @@ def test_days_have_years(freq):
     days = pd.date_range("2016-01-01", "2019-10-01", freq=freq)
     truth = 15 + 10 * np.sin(2 * np.pi * days.day_of_year / 365.25)
     assert errors(truth, 200, 2, days).mean() < 1
+
+
+@pytest.mark.parametrize(("freq", "day"), [("D", 1), ("120min", 12)])
+def test_the_year_shows_through_weather(freq, day):
+    dates = pd.date_range("2016-01-01", periods=1000 * day, freq=freq)
+    normal = 15 + 6 * np.sin(2 * np.pi * dates.day_of_year.to_numpy() / 365.25)
+    weather = signal.lfilter([1], [1, -0.6], noise(1000, 2)).repeat(day)
+    history = pd.Series(normal + weather + noise(len(dates), 0.3), dates)[: -90 * day]
+    forecast = forecaster(90 * day, res_size=0, ensemble=1).fit(history).predict()
+    assert np.abs(forecast.mean - normal[-90 * day :]).mean() < 1.5
 
 
 def test_a_random_walk_gets_no_year():

@@ -42,7 +42,7 @@ def test_old_files(tmp_path):
 def test_new_pickles_name_only_public_classes():
     class PublicUnpickler(pickle.Unpickler):
         def find_class(self, module, name):
-            assert not module.startswith("echogate.forecast") or "._" not in f"{module}.{name}"
+            assert not module.startswith("echogate") or "._" not in f"{module}.{name}"
             return super().find_class(module, name)
 
     table = long_table(seasonal(2))

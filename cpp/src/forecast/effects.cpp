@@ -13,9 +13,17 @@ namespace {
 
 constexpr Index fewest_values = 8;
 
+/// What makes a column's surprises. They are white noise if the column is a wandering level that a
+/// smoother of this `speed` follows, with departures of which the share `persistence` lasts a step.
+struct Filter {
+  double speed;
+  double persistence = 0;
+};
+
+std::vector<Filter> usual_filters() { return {{1}, {0.3}, {0.04}, {0.02, 0.6}}; }
+
 /// One regression of a target's surprises on the regressors'.
 struct SurpriseFit {
-  double speed = 1;  ///< Of the smoother that surprises are measured from.
   bool logarithmic = false;
   double loss = unbounded;  ///< Per row, and comparable between fits.
   Values residuals;         ///< NaN where the target is.
@@ -27,9 +35,8 @@ struct SurpriseFit {
 /// about unit norm. Rows without a surprise are zero.
 class SurpriseTable {
  public:
-  SurpriseTable(const Regressors& regressors, const Values& values, Index cycle, double speed)
+  SurpriseTable(const Regressors& regressors, const Values& values, Index cycle, Filter filter)
       : size_(regressors.size()),
-        speed_(speed),
         table_(values.size(), round_up(size_ + 2, 8)),
         known_(!values.isNaN()) {
     const Values logarithms = (values <= 0).any() ? values : values.log().eval();
@@ -38,6 +45,7 @@ class SurpriseTable {
     Values counts = Values::Zero(cycle);
     Eigen::RowVectorXd next = Eigen::RowVectorXd::Zero(table_.cols());
     Eigen::RowVectorXd level = next;
+    Eigen::RowVectorXd departure = next;
     norms_ = Values::Constant(table_.cols(), 1e-100);
     double seen = 0;
     for (Index row = 0; row < table_.rows(); ++row) {
@@ -47,12 +55,13 @@ class SurpriseTable {
       next.segment(size_, 2) << values[row], logarithms[row];
       known_[row] = ++seen > 1;
       if (known_[row]) {
-        table_.row(row) = next - level;
+        table_.row(row) = next - level - (filter.persistence * departure);
+        departure = next - level;
         means.row(row % cycle) += table_.row(row);
         counts[row % cycle] += 1;
         norms_ += table_.row(row).transpose().array().square();
       }
-      level += std::max(speed, 1 / seen) * (next - level);
+      level += std::max(filter.speed, 1 / seen) * (next - level);
     }
     // The norms include the season, so that a covariate which is all season gets no weight.
     norms_ = norms_.sqrt();
@@ -99,10 +108,7 @@ class SurpriseTable {
     // Laplace's likelihood of the values themselves, so a logarithm's slope comes in.
     const double loss = std::log((residuals.abs().sum() / known_.count()) + 1e-9) +
                         (logarithmic ? *mean_logarithm_ + (1.0 / known_.count()) : 0);
-    return {speed_,
-            logarithmic,
-            loss,
-            known_.select(residuals, gap),
+    return {logarithmic, loss, known_.select(residuals, gap),
             ridge.weights.array() / norms_.head(size_),
             (ridge.weights.array() / ridge.errors).square()};
   }
@@ -119,7 +125,6 @@ class SurpriseTable {
   }
 
   Index size_;
-  double speed_;
   Matrix table_, gram_;
   Eigen::Array<bool, Eigen::Dynamic, 1> known_;
   Values norms_;
@@ -127,13 +132,13 @@ class SurpriseTable {
   std::optional<double> mean_logarithm_;
 };
 
-/// The best fit over these speeds and both forms, with its outliers discounted.
+/// The best fit over these filters and both forms, with its outliers discounted.
 SurpriseFit best_fit(const Regressors& regressors, const Values& values, Index cycle,
-                     const std::vector<double>& speeds) {
+                     const std::vector<Filter>& filters) {
   SurpriseFit best;
   std::optional<SurpriseTable> best_table;
-  for (const double speed : speeds) {
-    SurpriseTable table(regressors, values, cycle, speed);
+  for (const Filter& filter : filters) {
+    SurpriseTable table(regressors, values, cycle, filter);
     const double to_beat = best.loss;
     for (const bool logarithmic : {false, true}) {
       if (logarithmic && !table.is_positive()) continue;
@@ -148,6 +153,19 @@ SurpriseFit best_fit(const Regressors& regressors, const Values& values, Index c
     best.t_squares = std::move(robust.t_squares);
   }
   return best;
+}
+
+/// The weights that fit the means over each `day` rows. Within a day, the year would not show.
+Vector fit_to_days(const Regressors& regressors, const Values& values, Index day) {
+  const auto means_of = [&, days = values.size() / day](const Values& column) -> Values {
+    return Eigen::Map<const Eigen::ArrayXXd>(column.data(), day, days).colwise().mean();
+  };
+  const Values means = means_of(values - filled(values).maxCoeff());  // so it has no logarithm
+  if ((!means.isNaN()).count() < 100) return Vector::Zero(regressors.size());
+  Regressors daily = regressors;
+  for (Values& column : daily.columns) column = means_of(column);
+  const Vector weights = best_fit(daily, means, 7, usual_filters()).weights;
+  return weights.size() == daily.size() ? weights : Vector::Zero(daily.size());
 }
 
 }  // namespace
@@ -166,28 +184,32 @@ Effects::Effects(const SeriesData& data, const Recipe& recipe, Index end, Index 
   Index cycle = 1;
   for (const Index length : recipe.seasons) cycle = known > 2 * length ? length : cycle;
   // With fine steps, the changes from one to the next would hide what acts over hours and days.
-  const std::vector<double> speeds = recipe.has_fine_steps()
-                                         ? std::vector{2.0 / recipe.main_season()}
-                                         : std::vector{1.0, 0.3, 0.05};
+  const std::vector<Filter> filters =
+      recipe.has_fine_steps() ? std::vector<Filter>{{2.0 / recipe.main_season()}} : usual_filters();
+  const Index day = seen.dated() ? std::llround(std::min(1 / recipe.step_days, 1e6)) : 0;
   Regressors regressors(seen, recipe, first_, end - first_, count);
-  SurpriseFit fit = best_fit(regressors, window.values, cycle, speeds);
+  if (seen.dated() && day < 2) regressors.add_year(seen, first_, end - first_, count);
+  SurpriseFit fit = best_fit(regressors, window.values, cycle, filters);
   if (seen.dated() && regressors.add_special_days(seen, first_, count, fit.residuals)) {
-    fit = best_fit(regressors, window.values, cycle, speeds);
+    fit = best_fit(regressors, window.values, cycle, filters);
   }
   if (fit.weights.size() != regressors.size()) return;  // every fit has overflowed
-  if (regressors.size() == 0 && !has_covariates) return;
 
-  effect_ = Values::Zero(count);
+  effect_ = regressors.combined(fit.weights, count);
   widening_ = Values::Ones(count);
-  for (Index col = 0; col < regressors.size(); ++col) {
-    effect_ += fit.weights[col] * regressors.columns[col];
-  }
   for (const auto& [column, distances] : regressors.excesses) {
     widening_ += distances.abs().log1p();
     if (column < 0) continue;
     // A slope is followed beyond the known range only as far as it is sure.
     const double reach = std::max(0.25, fit.t_squares[column] / 25);
     effect_ += fit.weights[column] * distances.max(-reach).min(reach);
+  }
+  if (Regressors year; day >= 2 && year.add_year(seen, first_, end - first_, count)) {
+    const Values target = fit.logarithmic ? Values(window.values.log()) : window.values;
+    effect_ += year.combined(fit_to_days(year, target - effect_.head(end - first_), day), count);
+  } else if (regressors.size() == 0 && !has_covariates) {
+    effect_.resize(0);
+    return;
   }
   effect_ -= effect_.head(end - first_).mean();
   multiplies_ = fit.logarithmic;

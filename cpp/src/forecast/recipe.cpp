@@ -9,7 +9,7 @@
 namespace echogate { inline namespace ECHOGATE_ABI {
 namespace {
 
-constexpr Index longest_memory = 30'000;
+constexpr Index longest_memory = 36'000;
 
 double mean_step_days(const Panel& panel) {
   double days = 0;

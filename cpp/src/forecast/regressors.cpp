@@ -89,16 +89,23 @@ Regressors::Regressors(const SeriesData& data, const Recipe& recipe, Index first
       add_group(std::move(products));
     }
   }
+}
 
-  if (data.dated() &&
-      data.time(first + known) - data.time(first) >= days_to_show_year * seconds_a_day) {
-    Values years(count);
-    for (Index row = 0; row < count; ++row) {
-      const double since_1970 = data.time(first + row) / (365.2425 * seconds_a_day);
-      years[row] = since_1970 - std::floor(since_1970);
-    }
-    for (auto& pair : harmonics_of(years, year_harmonics)) add_group(std::move(pair));
+bool Regressors::add_year(const SeriesData& data, Index first, Index known, Index count) {
+  if (data.time(first + known) - data.time(first) < days_to_show_year * seconds_a_day) return false;
+  Values years(count);
+  for (Index row = 0; row < count; ++row) {
+    const double since_1970 = data.time(first + row) / (365.2425 * seconds_a_day);
+    years[row] = since_1970 - std::floor(since_1970);
   }
+  for (auto& pair : harmonics_of(years, year_harmonics)) add_group(std::move(pair));
+  return true;
+}
+
+Values Regressors::combined(const Vector& weights, Index count) const {
+  Values sum = Values::Zero(count);
+  for (Index col = 0; col < size(); ++col) sum += weights[col] * columns[col];
+  return sum;
 }
 
 void Regressors::add_group(std::vector<Values> members) {

@@ -17,14 +17,20 @@ struct Regressors {
   };
   std::vector<Excess> excesses;
 
+  Regressors() = default;
+
   /// For `count` rows from `first`, of which the first `known` are history.
   ///
   /// Each covariate has a linear term and, if it takes many values, hinges at its quantiles. With
-  /// fine steps it also acts through its recent mean, and differently through the day. Two years
-  /// of dates give the year's first harmonics.
+  /// fine steps it also acts through its recent mean, and differently through the day.
   Regressors(const SeriesData& data, const Recipe& recipe, Index first, Index known, Index count);
 
   Index size() const { return size_of(columns); }
+
+  Values combined(const Vector& weights, Index count) const;
+
+  /// Adds the year's first harmonics, if the history is long enough. Returns whether it is.
+  bool add_year(const SeriesData& data, Index first, Index known, Index count);
 
   /// Adds a column for each day of the month or date of the year on which the `residuals`, one
   /// for each row of history, stand out again and again. Returns whether there was any.

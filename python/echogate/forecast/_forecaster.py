@@ -170,6 +170,11 @@ class Forecaster(Model):
         """The lengths of all seasons that the fit used, shortest first."""
         return list(self._fitted().seasons())
 
+    def __setstate__(self, state: Record) -> None:
+        super().__setstate__(state)
+        if isinstance(form := state.get("_form"), Form):  # as release 0.1 pickled it
+            vars(self)["_form"] = form.to_state()
+
     def _columns(self) -> Columns:
         return Columns(self.id_column, self.time_column, self.value_column)
 
