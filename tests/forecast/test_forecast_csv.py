@@ -13,7 +13,8 @@ DAYS = long_table([y.round(2) for y in seasonal(2, 70, 7)], "D", "2023-01-02")
 
 
 def reread(table, tail="", index=False, **options):
-    return pd.read_csv(io.StringIO(table.to_csv(index=index) + tail), **options)
+    text = io.StringIO(table.to_csv(index=index) + tail)
+    return pd.read_csv(text, float_precision="round_trip", **options)
 
 
 def frame_of(data, horizon=3, **options):
@@ -165,6 +166,11 @@ def mistyped(row, text, form="%Y-%m-%d"):
     [
         (mistyped(9, "2032-01-11"), "series 'a' has the date 2032-01-11"),
         (mistyped(80, "2022-01-12"), "series 'b' has the date 2022-01-12"),
+        (
+            pd.read_csv(io.StringIO(DAYS.to_csv(sep=";", decimal=","))),
+            "give read_csv the file's sep",
+        ),
+        (pd.read_csv(io.StringIO("Sales,,\n" + DAYS.to_csv(index=False))), "skiprows"),
         (mistyped(9, "Total"), "it has 'Total'"),
         (mistyped(9, "01/11/2023"), "it has '01/11/2023'"),
         (mistyped(30, "01/31/2023", "%d/%m/%Y"), "'01/31/2023', which is no date in the order"),

@@ -13,8 +13,8 @@ _UTC_OFFSET = r"(\d:\d\d(?::[\d.]+)?) ?(?:Z|UTC|[+-]\d\d(?::?\d\d)?)$"
 
 #: How text that is meant as a date begins.
 _DATE_LIKE = (
-    rf"(?i)\s*(?:\d{{4}}(?:[/.-]\d|[ -]?[QW]\d|\d{{4}}\b)|\d\d?[/.-]\d\d?[/.-]\d\d|\d\d?[/-]\d{{4}}"
-    rf"|(?:\w+,? )?(?:\d\d?\w*[ .-]+)?{_MONTH_NAME}\w*[ .,-]+\d)"
+    rf"(?i)\s*(?:\d{{4}}(?:[/-]\d|\.\d\d?\.\d|[ -]?[QW]\d|\d{{4}}\b)|\d\d?[/.-]\d\d?[/.-]\d\d"
+    rf"|\d\d?[/-]\d{{4}}|(?:\w+,? )?(?:\d\d?\w*[ .-]+)?{_MONTH_NAME}\w*[ .,-]+\d)"
 )
 
 #: Forms that pandas would misread, or refuse, if left to itself.
@@ -156,10 +156,12 @@ def _in_its_zone(instants: Any, clock: Any) -> Any:
     if offsets.nunique() == 1:
         return instants.tz_convert(datetime.timezone(offsets[0]))
     probes = {offset: instants[np.argmax(offsets == offset)] for offset in offsets.unique()}
-    for key in sorted(zoneinfo.available_timezones(), key=lambda key: ("/" in key, key)):
+    # Names such as CET and EST5EDT come first, as they stand for the rule and not for one place.
+    keys = [key for key in zoneinfo.available_timezones() if key[0].isupper()]
+    for key in sorted(keys, key=lambda key: (not key.isupper(), "/" not in key, key)):
         zone = zoneinfo.ZoneInfo(key)
         if all(at.to_pydatetime().astimezone(zone).utcoffset() == o for o, at in probes.items()):
-            local = instants.tz_convert(zone)
+            local = instants.tz_convert(key)
             if (local.tz_localize(None) == clock).all():
                 return local
     return instants

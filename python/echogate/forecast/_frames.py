@@ -30,6 +30,7 @@ def as_pandas(data: Any, columns: Columns) -> Any:
         frame = frame.to_frame(columns.value if keyed else frame.name)
     if frame.columns.has_duplicates:
         raise ValueError(f"the column {frame.columns[frame.columns.duplicated()][0]!r} repeats")
+    _refuse_misread_file(frame)
     frame = with_headers(frame, columns)
     frame = _with_index_as_columns(frame, columns)
     if columns.time not in frame and (found := _time_column(frame, columns)) is not None:
@@ -39,6 +40,19 @@ def as_pandas(data: Any, columns: Columns) -> Any:
     frame = frame.drop(columns=[name for name in unnamed if _is_blank_or_counts(frame[name])])
     undated = columns.time in frame and frame[columns.time].hasnans
     return frame.dropna(how="all") if undated else frame
+
+
+def _refuse_misread_file(frame: Any) -> None:
+    for name, column in frame.items():
+        if frame.shape[1] == 1 and re.search(r"\S[;\t]\S", str(name)):
+            raise ValueError(
+                f"the only column is {name!r}: give read_csv the file's sep, and its decimal"
+            )
+        if re.fullmatch(r"Unnamed: [1-9]\d*", str(name)) and holds_text(column):
+            raise ValueError(
+                f"column {name!r} has no header, but holds {column.dropna().iloc[0]!r}: if lines "
+                "precede the headers, give read_csv skiprows"
+            )
 
 
 def with_headers(frame: Any, names: Any) -> Any:
