@@ -62,16 +62,18 @@ GRNReadout small_grn_readout() {
   return grn;
 }
 
-/// Of three series. If `informed`, with covariates, a static one and a network.
+/// Of three series. If `informed`, with dates, covariates, a static one and a network.
 Value saved_forecaster(bool informed) {
   const Matrix values = noise(14, 3).array() + 5;
   const Matrix covariates = noise(14, 2, 1);
+  const Vector days = 86'400 * Vector::LinSpaced(16, 0, 15);
   Panel panel{{values.col(0), values.col(1), values.col(2)}};
   ForecasterOptions options;
   options.res_size = 3;
   options.random_state = 0;
   if (informed) {
     panel.covariates.assign(3, covariates);
+    panel.times.assign(3, days);
     panel.statics = noise(3, 1, 2);
     options.readout = std::optional(small_grn_readout());
   }
