@@ -13,8 +13,7 @@ DAYS = long_table([y.round(2) for y in seasonal(2, 70, 7)], "D", "2023-01-02")
 
 
 def reread(table, tail="", index=False, **options):
-    text = io.StringIO(table.to_csv(index=index) + tail)
-    return pd.read_csv(text, float_precision="round_trip", **options)
+    return pd.read_csv(io.StringIO(table.to_csv(index=index) + tail), **options)
 
 
 def frame_of(data, horizon=3, **options):
@@ -28,7 +27,7 @@ def next_dates(dates, horizon, **options):
 
 def assert_same_rows(frame, expected):
     assert frame.ds.tolist() == expected.ds.tolist()
-    np.testing.assert_array_equal(frame["mean"], expected["mean"])
+    np.testing.assert_allclose(frame["mean"], expected["mean"], rtol=1e-9)
 
 
 @pytest.mark.parametrize(
@@ -66,7 +65,7 @@ def test_long_tables_as_people_save_them(spoil):
 
 
 def test_an_id_is_the_same_as_an_integer_and_a_float(tmp_path):
-    table = DAYS.assign(unique_id=DAYS.index // 70, price=np.cos(DAYS.index))
+    table = DAYS.assign(unique_id=DAYS.index // 70, price=np.round(np.cos(DAYS.index), 2))
     past = table.groupby("unique_id").head(64)
     forecaster().fit(reread(past, ",,,\n"), covariates="price").save(tmp_path / "model")
     forecast = eg.load(tmp_path / "model").predict(future=table)

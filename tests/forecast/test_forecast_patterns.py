@@ -212,3 +212,9 @@ def test_a_file_forecasts_as_the_whole_history_does(tmp_path):
     forecaster(31).fit(history).save(tmp_path / "model")
     model = eg.load(tmp_path / "model")
     assert_same(model.predict(), model.predict(history))
+
+
+def test_a_straight_line_with_one_bad_value_keeps_a_sane_mean():
+    values = np.arange(305.0)
+    values[-1] = 0
+    assert forecaster(7).fit(values).predict().mean.max() < 330

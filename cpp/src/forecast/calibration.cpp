@@ -21,7 +21,7 @@ constexpr double skew_evidence = 100;
 constexpr double largest_error = 6;
 
 /// From this few training rows, bands get half of their greatest widening.
-constexpr double rows_overfitted = 800;
+constexpr double rows_overfitted = 1800;
 
 /// The errors' log size is floored and capped, which flattens its slopes by about this factor.
 constexpr double flattening = 1.4;
@@ -93,7 +93,7 @@ Calibration calibrate_kind(const Examples& examples, const Matrix& errors, const
     if (recent.empty()) return;
     // Errors on training rows are smaller than new ones, and the more so the fewer those are.
     const auto learned = static_cast<double>((!errors.col(step).array().isNaN()).count());
-    const double widening = 1 + (0.33 * rows_overfitted / (learned + rows_overfitted));
+    const double widening = 1 + (0.33 / (1 + std::pow(learned / rows_overfitted, 2)));
     const double centre = is_sparse(kind) ? 0 : quantile(recent.data(), size_of(recent), 0.5);
     for (Index k = 0; k < stored_quantiles; ++k) {
       const double level = static_cast<double>(k) / (stored_quantiles - 1);
@@ -104,7 +104,7 @@ Calibration calibrate_kind(const Examples& examples, const Matrix& errors, const
     const Eigen::Map<const Values> values(all.data(), size_of(all));
     const double trust = evidence / (evidence + skew_evidence);
     means[step] = trust * values.max(-largest_error).min(largest_error).mean();
-    medians[step] = trust * median_of(values);
+    medians[step] = trust * std::clamp(median_of(values), -largest_error, largest_error);
   });
   if (is_sparse(kind)) return result;  // its readouts have found the mean
   // Near zero the base path is a mean, and two reweighted passes stop short of the median below.

@@ -175,6 +175,7 @@ Effects::Effects(const SeriesData& data, const Recipe& recipe, Index end, Index 
   SeriesData seen = data;
   if (!recipe.has_calendar()) seen.times = {};
   if (!has_covariates && !seen.dated()) return;
+  end = observed_length(data.values.middle_rows(0, end));
   first_ = first_of_last_values(data.values.middle_rows(0, end), recipe.memory(has_covariates));
   const Index count = until - first_;
   const Window window(data.values, 0, first_, end - first_, true);

@@ -9,6 +9,9 @@ namespace {
 /// With one value nothing is known of the changes, so they are taken to be this share of it.
 constexpr double lone_value_spread = 0.25;
 
+/// In typical changes. A straight line has no errors, but others must be measured against it.
+constexpr double least_sigma = 0.02;
+
 /// From this many values on, a series has autoregressions of its own.
 constexpr Index long_window = 300;
 
@@ -79,6 +82,7 @@ Origin OriginReader::at(Index end, Index horizon) {
   // The season was fitted to these same values, which hides a share of their noise.
   const double hidden = adjusted.season_strength * (season - 1) / count;
   double sigma = origin.flat ? 0 : smoothing.sigma * std::sqrt((1 + hidden) / (1 - hidden));
+  if (!origin.flat && !first_release) sigma = std::max(sigma, least_sigma);
   if (lone) sigma = lone_value_spread * std::abs(smoothing.level);
   const Values ahead = Values::LinSpaced(horizon, 1, horizon) + origin.steps_unseen;
   const Values wandering = (ahead - 1) * smoothing.speed * smoothing.speed;
