@@ -98,6 +98,12 @@ def test_years_newest_first_are_forecast_forwards():
         np.testing.assert_allclose(frame["mean"], [31, 32, 33], atol=0.5)
 
 
+def test_a_series_may_be_called_day():
+    shifts = pd.DataFrame({"day": DAYS.y[:70].array, "night": DAYS.y[70:].array})
+    for table in (shifts, shifts.set_index(DAYS.ds[:70])):
+        assert forecaster().fit(table).predict().ids == ["day", "night"]
+
+
 def test_a_weekday_that_never_has_a_row_is_closed():
     days = pd.date_range("2024-01-01", periods=70)
     days = days[~days.day_of_week.isin([0, 6])]

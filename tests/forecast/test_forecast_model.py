@@ -177,6 +177,13 @@ def test_threads_do_not_change_the_result():
             assert_same(forecast, models[0].predict())
 
 
+def test_threads_do_not_change_what_is_learned_from_a_long_history():
+    table = long_table(seasonal(2, 900, 24), "60min").assign(price=np.sin(np.arange(1800)))
+    past = table.groupby("unique_id").head(890)
+    one, three = (forecaster(n_threads=count).fit(past, covariates="price") for count in (1, 3))
+    assert_same(one.predict(future=table), three.predict(future=table))
+
+
 def test_the_model_does_not_follow_later_changes_to_the_data():
     series = [y.copy() for y in SERIES]
     model = forecaster().fit(series)

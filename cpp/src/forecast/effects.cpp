@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 
 #include "core/parallel.hpp"
 #include "core/product.hpp"
@@ -76,7 +77,7 @@ class SurpriseTable {
     sum_products();
   }
 
-  bool is_positive() const { return mean_logarithm_.has_value(); }
+  bool is_positive() const { return !std::isnan(mean_logarithm_); }
 
   /// Lowers the weight of the rows with far the greatest residuals. Returns whether there are any.
   bool discount_outliers(const Values& residuals) {
@@ -107,7 +108,7 @@ class SurpriseTable {
     const Values residuals = residuals_of(ridge.weights);
     // Laplace's likelihood of the values themselves, so a logarithm's slope comes in.
     const double loss = std::log((residuals.abs().sum() / known_.count()) + 1e-9) +
-                        (logarithmic ? *mean_logarithm_ + (1.0 / known_.count()) : 0);
+                        (logarithmic ? mean_logarithm_ + (1.0 / known_.count()) : 0);
     return {logarithmic, loss, known_.select(residuals, gap),
             ridge.weights.array() / norms_.head(size_),
             (ridge.weights.array() / ridge.errors).square()};
@@ -129,7 +130,7 @@ class SurpriseTable {
   Eigen::Array<bool, Eigen::Dynamic, 1> known_;
   Values norms_;
   Index freedom_ = 0;
-  std::optional<double> mean_logarithm_;
+  double mean_logarithm_ = gap;
 };
 
 /// The best fit over these filters and both forms, with its outliers discounted.

@@ -81,24 +81,24 @@ void remove_jumps(Decomposition& parts, Index season_length) {
   const std::vector<Jump> jumps = find_jumps(changes, season_length);
   const Index longest_shock = std::max<Index>(season_length / 2, 3);
   Index handled = 0;
-  for (auto jump = jumps.begin(); jump != jumps.end(); ++jump) {
-    if (jump->step <= handled) continue;
+  for (const Jump& jump : jumps) {
+    if (jump.step <= handled) continue;
     const Index reach = std::max<Index>(season_length, 6);
-    const Index later = steps_until_undone(changes, *jump, season_length, 1, reach);
-    const Index earlier = steps_until_undone(changes, *jump, season_length, -1, reach);
+    const Index later = steps_until_undone(changes, jump, season_length, 1, reach);
+    const Index earlier = steps_until_undone(changes, jump, season_length, -1, reach);
     if (later <= std::min(earlier, longest_shock)) {
-      parts.rest.segment(jump->step, later) = gap;
-      handled = jump->step + later;
+      parts.rest.segment(jump.step, later) = gap;
+      handled = jump.step + later;
     } else if (earlier <= longest_shock) {
-      parts.rest.segment(jump->step - earlier, earlier) = gap;
-    } else if (std::min(earlier, later) > reach && count - jump->step >= values_to_confirm) {
-      const double ratio = whole[jump->step] / (whole[jump->step] - jump->size);
+      parts.rest.segment(jump.step - earlier, earlier) = gap;
+    } else if (std::min(earlier, later) > reach && count - jump.step >= values_to_confirm) {
+      const double ratio = whole[jump.step] / (whole[jump.step] - jump.size);
       Component shift = Component::none(size_of(parts.rows));
       if (whole.minCoeff() > 0 && ratio > 0 && std::isfinite(ratio) &&
-          scales_changes(changes, *jump, season_length, ratio)) {
-        shift.factor.head(jump->step) = 1 / ratio;
+          scales_changes(changes, jump, season_length, ratio)) {
+        shift.factor.head(jump.step) = 1 / ratio;
       } else {
-        shift.offset.head(jump->step) = -jump->size;
+        shift.offset.head(jump.step) = -jump.size;
       }
       parts.remove(shift);
     }

@@ -16,6 +16,8 @@ _MOST_CATEGORIES = 200
 #: Headers under which anything is meant as a time.
 _TIME_HEADERS = ("date", "datetime", "timestamp", "time", "period", "year", "month", "week", "day")
 
+_DATE_PARTS = {"year": range(1700, 2201), "month": range(1, 13), "day": range(1, 32)}
+
 
 def header(name: Any) -> str:
     """A column's name without the case and the spaces that it was typed with."""
@@ -92,6 +94,8 @@ def _with_index_as_columns(frame: Any, columns: Columns) -> Any:
 
 def _time_column(frame: Any, columns: Columns) -> Any:
     """The one column that holds dates or, failing that, years."""
+    if frame.shape[1] < 2:
+        return None
     others = {name: column for name, column in frame.items() if name not in columns}
     for holds_times in (holds_dates, looks_like_dates, looks_like_years):
         found = [name for name, column in others.items() if holds_times(column)]
@@ -100,7 +104,11 @@ def _time_column(frame: Any, columns: Columns) -> Any:
         if len(found) == 1:
             return found[0]
     named = [name for name in others if header(name) in _TIME_HEADERS]
-    return named[0] if len(named) == 1 and frame.shape[1] > 1 else None
+    if len(named) != 1:
+        return None
+    column = others[named[0]].dropna()  # "day" may also be a series, beside "night"
+    ordered = column.is_monotonic_increasing or column.is_monotonic_decreasing
+    return named[0] if columns.id in frame or holds_text(column) or ordered else None
 
 
 def has_times(data: Any, columns: Columns) -> bool:
@@ -110,10 +118,12 @@ def has_times(data: Any, columns: Columns) -> bool:
 def refuse_parts_of_dates(frame: Any, time: str) -> None:
     """A column of years or months among a wide table's series is surely not one to forecast."""
     for name, column in frame.items():
-        if name != time and (
-            header(name) in ("year", "month", "day")
-            or (column.duplicated().any() and looks_like_years(column))
-        ):
+        if name == time or column.dtype.kind not in "iuf":
+            continue
+        named = (
+            header(name) in _DATE_PARTS and column.dropna().isin(_DATE_PARTS[header(name)]).all()
+        )
+        if named or (looks_like_years(column) and column.duplicated().any()):
             raise ValueError(
                 f"column {name!r} of y is part of a date, not a series: leave it out, or join the "
                 "parts into one column with pandas.to_datetime"
@@ -123,7 +133,9 @@ def refuse_parts_of_dates(frame: Any, time: str) -> None:
 def holds_text(column: Any) -> bool:
     if isinstance(column.dtype, pd.CategoricalDtype):
         return True
-    return column.dtype.kind in "OUST" and pd.api.types.infer_dtype(column) == "string"
+    return column.dtype.kind in "OUST" and pd.api.types.infer_dtype(column).startswith(
+        ("string", "mixed")
+    )
 
 
 def _column(frame: Any, wanted: Any, name: str) -> Any:
