@@ -144,6 +144,13 @@ def test_counts_get_their_mean_and_their_quantiles(rate):
     np.testing.assert_array_equal(forecast.median, forecast.quantile(0.5))
 
 
+def test_a_weekday_that_always_sells_nothing_is_forecast_to():
+    sales = np.random.default_rng(0).poisson(50, 140) * (np.arange(140) % 7 < 6)
+    forecast = forecaster(7, 7).fit(sales).predict()
+    np.testing.assert_allclose(forecast.mean, [50] * 6 + [0], rtol=0.12)
+    assert forecast.quantile(0.99)[6] == 0
+
+
 def test_skewed_values_get_skewed_bands_and_a_mean_above_the_median():
     law = stats.lognorm(0.6)
     forecast = forecaster(3).fit(list(law.rvs((300, 100), random_state=0))).predict()

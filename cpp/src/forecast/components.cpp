@@ -70,6 +70,21 @@ void count_zeros(Adjusted& adjusted, Index steps) {
   adjusted.counts = (recent.isNaN() || recent == recent.floor()).all();
 }
 
+/// Closes the phases of a season that have had more zeros in a row than chance would give.
+void find_closed_phases(Adjusted& adjusted, Index length) {
+  const Decomposition& parts = adjusted.parts;
+  const std::vector<Index> phases = phases_by_step(parts.rows, length);
+  Values zeros = Values::Zero(length);
+  for (Index step = 0; step < parts.count(); ++step) {
+    if (std::isnan(parts.rest[step])) continue;
+    zeros[phases[step]] += parts.rest[step] == 0 ? 1 : -unbounded;
+  }
+  for (Index step = 0; step < parts.horizon(); ++step) {
+    const double count = zeros[phases[parts.count() + step]];
+    if (count >= 4 && std::pow(adjusted.zero_share, count) < 1e-4) adjusted.open[step] = 0;
+  }
+}
+
 /// The main season, each longer one, and then what has changed in the main one of late.
 void remove_seasons(Adjusted& adjusted, const SeriesData& data, const Recipe& recipe) {
   Decomposition& parts = adjusted.parts;
@@ -96,6 +111,10 @@ Adjusted remove_components(const SeriesData& data, Index end, Index horizon, con
   Adjusted adjusted{Decomposition(window, std::move(rows))};
   Decomposition& parts = adjusted.parts;
   count_zeros(adjusted, std::max<Index>(48, 2 * recipe.seasons.back()));
+  for (const Index length : recipe.seasons) {
+    if (adjusted.zero_share > 0 && 4 * length <= parts.count())
+      find_closed_phases(adjusted, length);
+  }
   effects.remove_from(parts);
   adjusted.values = parts.rest;
   if (!adjusted.is_sparse()) remove_jumps(parts, recipe.seasons.back());

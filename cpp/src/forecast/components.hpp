@@ -12,9 +12,12 @@ struct Adjusted {
   double season_strength = 0;  ///< That of the main one.
   double zero_share = 0;       ///< Of the recent values, if none is negative.
   bool counts = false;         ///< Whether those are whole numbers, and some are zero.
+  Values open;  ///< For each step ahead, 0 if its phase has always been zero, and else 1.
 
   explicit Adjusted(Decomposition window)
-      : parts(std::move(window)), seasons(Component::none(size_of(parts.rows))) {}
+      : parts(std::move(window)),
+        seasons(Component::none(size_of(parts.rows))),
+        open(Values::Ones(parts.horizon())) {}
 
   bool is_sparse() const { return zero_share >= 0.2; }
 };

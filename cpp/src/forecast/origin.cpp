@@ -92,8 +92,8 @@ Origin OriginReader::at(Index end, Index horizon) {
       origin.steps_unseen < count) {
     continue_by_autoregression(adjusted, values, unit, smoothing, origin);
   }
-  origin.base = parts.restored(origin.base * unit);
-  origin.scale = parts.removed.factor.tail(horizon) * unit * parts.unit;
+  origin.base = parts.restored(origin.base * unit) * adjusted.open;
+  origin.scale = parts.removed.factor.tail(horizon) * unit * parts.unit * adjusted.open;
   origin.spread *= origin.scale * parts.widening;
   return origin;
 }
