@@ -92,10 +92,17 @@ def test_local_hours_with_the_autumn_hour_twice():
 
 def test_years_newest_first_are_forecast_forwards():
     table = pd.DataFrame({"Yr": range(2020, 1990, -1), "GDP": np.arange(30.0, 0, -1)})
-    for data in (table, table.set_index("Yr").rename_axis(None)):
+    for data in (table, table.drop(9), table.set_index("Yr").rename_axis(None)):
         frame = frame_of(data)
         assert frame.ds.tolist() == [2021, 2022, 2023]
         np.testing.assert_allclose(frame["mean"], [31, 32, 33], atol=0.5)
+
+
+def test_a_date_and_a_time_of_day_in_two_columns():
+    hours = pd.date_range("2023-03-10", periods=100, freq="60min")
+    table = pd.DataFrame({"ds": hours, "y": hours.hour})
+    typed = {"Date": hours.strftime("%d/%m/%Y"), "Time": hours.strftime("%H:%M"), "kW": table.y}
+    assert_same_rows(frame_of(reread(pd.DataFrame(typed))), frame_of(table))
 
 
 def test_a_series_may_be_called_day():
@@ -185,6 +192,7 @@ def mistyped(row, text, form="%Y-%m-%d"):
         (pd.DataFrame({"ds": [*range(202301, 202353), 202401], "y": 1.0}), "202352 to 202401"),
         (pd.DataFrame({"Yr": np.arange(48) // 12 + 2000, "M": 1, "v": 2.0}), "duplicate date"),
         (pd.DataFrame({"Date": DAYS.ds[:70], "Year": 2023, "v": 2.0}), "'Year' of y is part of"),
+        (pd.DataFrame({"ds": range(20), "FY": np.arange(20) // 12 + 2000, "v": 2.0}), "'FY' of y"),
         (pd.DataFrame({"from": DAYS.ds, "to": DAYS.ds, "v": 2.0}), "name one as time_column"),
     ],
 )

@@ -38,14 +38,15 @@ def looks_like_dates(column: Any) -> bool:
     return sample.inferred_type in ("date", "datetime", "datetime64")
 
 
-def looks_like_years(column: Any) -> bool:
-    """Whether a column or an index counts calendar years, up or down."""
+def looks_like_years(column: Any, fewest: int = 4) -> bool:
+    """Whether a column or an index counts at least `fewest` calendar years, up or down."""
     if column.dtype.kind not in "iuf":
         return False
     years = pd.Index(column).dropna().unique().to_numpy(float)
-    steps = np.diff(years)
-    counts = len(steps) > 2 and abs(steps[0]) == 1 and (steps == steps[0]).all()
-    return bool(counts and years.min() >= 1700 and years.max() <= 2200 and years[0] % 1 == 0)
+    if len(years) < fewest or not ((years >= 1700) & (years <= 2200) & (years % 1 == 0)).all():
+        return False
+    steps = np.diff(years) * np.sign(years[-1] - years[0])
+    return bool(steps.min() > 0 and np.mean(steps == 1) > 0.7)
 
 
 def as_times(column: Any, name: str, counts: bool = False) -> Any:

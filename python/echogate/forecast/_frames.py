@@ -40,8 +40,10 @@ def as_pandas(data: Any, columns: Columns) -> Any:
     # read_csv's names for a saved index of row numbers, and for what follows a closing comma
     unnamed = [name for name in frame if re.fullmatch(r"Unnamed: \d+", str(name))]
     frame = frame.drop(columns=[name for name in unnamed if _is_blank_or_counts(frame[name])])
-    undated = columns.time in frame and frame[columns.time].hasnans
-    return frame.dropna(how="all") if undated else frame
+    if columns.time not in frame:
+        return frame
+    frame = frame.dropna(how="all") if frame[columns.time].hasnans else frame
+    return _with_time_of_day(frame, columns) if looks_like_dates(frame[columns.time]) else frame
 
 
 def _refuse_misread_file(frame: Any) -> None:
@@ -107,8 +109,23 @@ def _time_column(frame: Any, columns: Columns) -> Any:
     if len(named) != 1:
         return None
     column = others[named[0]].dropna()  # "day" may also be a series, beside "night"
-    ordered = column.is_monotonic_increasing or column.is_monotonic_decreasing
-    return named[0] if columns.id in frame or holds_text(column) or ordered else None
+    return named[0] if columns.id in frame or holds_text(column) or _in_order(column) else None
+
+
+def _in_order(column: Any) -> bool:
+    return bool(column.is_monotonic_increasing or column.is_monotonic_decreasing)
+
+
+def _with_time_of_day(frame: Any, columns: Columns) -> Any:
+    """Joins a column such as "13:30" to the dates."""
+    for name, column in frame.items():
+        if name in columns or not holds_text(column) or column.isna().all():
+            continue
+        if re.fullmatch(r"\d\d?:\d\d(:\d\d)?( ?[AP]M)?", str(column.dropna().iloc[0]).strip()):
+            days = frame[columns.time]
+            joined = (days.astype(str) + " " + column.astype(str)).where(days.notna())
+            return frame.drop(columns=name).assign(**{columns.time: joined})
+    return frame
 
 
 def has_times(data: Any, columns: Columns) -> bool:
@@ -123,7 +140,9 @@ def refuse_parts_of_dates(frame: Any, time: str) -> None:
         named = (
             header(name) in _DATE_PARTS and column.dropna().isin(_DATE_PARTS[header(name)]).all()
         )
-        if named or (looks_like_years(column) and column.duplicated().any()):
+        if named or (
+            looks_like_years(column, 2) and _in_order(column) and column.duplicated().any()
+        ):
             raise ValueError(
                 f"column {name!r} of y is part of a date, not a series: leave it out, or join the "
                 "parts into one column with pandas.to_datetime"
