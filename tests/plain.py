@@ -1,5 +1,6 @@
 """The papers' equations in plain NumPy, one step at a time: what the library must agree with."""
 
+import copy
 from itertools import combinations_with_replacement
 
 import numpy as np
@@ -52,7 +53,7 @@ def next_state(driver, w, x, u, fed_back=None):
 def states(esn, U, fed_back=None, member=0):
     """Every layer's states side by side, from zero, for inputs that are already scaled."""
     sizes = listed(esn.res_size)
-    drivers = listed(esn.reservoir_driver)
+    drivers = listed(copy.copy(esn).set_params(**esn.settings_).reservoir_driver)
     layers = []
     for index, size in enumerate(sizes):
         driver, w = drivers[index % len(drivers)], esn.get_weights(index, member)

@@ -12,6 +12,9 @@ import numpy as np
 
 from ._arrays import Array, as_columns, as_floats, column_names
 
+#: A year with more beside it, or three parts. A bare number may be an id.
+_DATE = r"\d{4}\D|\D\d{4}|^\d{8}$|\d+([/.-])\w+\1\d+"
+
 
 @dataclass(frozen=True)
 class Batch:
@@ -63,7 +66,7 @@ def _dates_are_out_of_order(data: Any) -> bool:
         return False
     if hasattr(index, "freq") or index.dtype.kind == "M" or isinstance(index[0], datetime.date):
         return not index.is_monotonic_increasing
-    if not isinstance(index[0], str) or not re.search(r"\d{4}|\d+([/.-])\w+\1\d+", index[0]):
+    if not isinstance(index[0], str) or not re.search(_DATE, index[0]):
         return False
     labels = index[:: len(index) // 1000 + 1]
     with warnings.catch_warnings():

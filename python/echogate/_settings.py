@@ -4,7 +4,7 @@ import copy
 from typing import Any
 
 from ._parameters import Parameters, Record, from_record
-from .initializers import scaled_rand
+from .initializers import rand_sparse, scaled_rand
 
 #: Each slot that may hold "auto", and the setting that fills it.
 _SETTINGS = {
@@ -23,10 +23,12 @@ def chosen_parameters(model: Parameters, options: Record, settings: Record) -> R
         value, given = from_record(settings[setting]), getattr(model, slot)
         layers = options[slot] if isinstance(options[slot], list) else [options[slot]]
         names = [_automatic_field(layer) for layer in layers]
-        if not any(names):
+        if not any(names) or options["res_size"] == 0:
             continue
-        if slot == "feedback" and (value == 0 or not isinstance(given, Parameters | list | tuple)):
-            chosen[slot] = scaled_rand(value) if value else None
+        if slot == "feedback" and value == 0:
+            chosen[slot] = None
+        elif not isinstance(given, Parameters | list | tuple):  # it is "auto" itself
+            chosen[slot] = rand_sparse(value) if slot == "reservoir" else scaled_rand(value)
         elif len(set(names)) == 1:
             chosen[f"{slot}__{names[0]}"] = value
         else:  # some layers were given

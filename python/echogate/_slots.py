@@ -94,22 +94,13 @@ def _decode_slot(value: Any) -> Any:
     return value["matrix"] if mostly_zeros else from_csr(value["matrix"])
 
 
-_AUTOMATIC_FEEDBACK = {
-    "kind": "scaled_rand",
-    "scaling": ["auto"],
-    "density": 1.0,
-    "distribution": "uniform",
-}
+def automatic_slot(default: Parameters) -> dict[str, Any]:
+    """Metadata for a slot in which "auto" is short for `default`."""
 
+    def encode(value: Any) -> Any:
+        return _encode_slot(default if isinstance(value, str) and value == "auto" else value)
 
-def _encode_feedback(value: Any) -> Any:
-    return (
-        [_AUTOMATIC_FEEDBACK] if isinstance(value, str) and value == "auto" else _encode_slot(value)
-    )
-
-
-def _decode_feedback(value: Any) -> Any:
-    return "auto" if value == [_AUTOMATIC_FEEDBACK] else _decode_slot(value)
+    return SLOT | {"encode": encode}
 
 
 def _encode_activation(value: Any) -> Any:
@@ -143,6 +134,5 @@ def encode_physical_model(value: Any) -> Any:
 
 #: Field metadata; see Parameters._options.
 SLOT = {"encode": _encode_slot, "decode": _decode_slot}
-FEEDBACK = {"encode": _encode_feedback, "decode": _decode_feedback}
 ACTIVATION = {"encode": _encode_activation}
 PHYSICAL_MODEL = {"encode": encode_physical_model}

@@ -39,9 +39,9 @@ class Validation:
         data, _ = training_data(self.inputs, self.targets, None, None)
         loss = model._native.validation_loss(data, self.fraction, self.closed_loop, model.n_threads)
         if not math.isfinite(loss):
-            return Outcome(math.inf, failure="its predictions are not finite")
+            return Outcome(math.inf, failure="it has no finite error on the later rows")
         if self.closed_loop and loss == 0:
-            return Outcome(0.0, failure="its closed loop blows up or comes to rest")
+            return Outcome(0.0, failure="its closed loop is not valid for one step")
         return Outcome(loss, model.settings_)
 
     def _earlier(self, batch: list[Array]) -> list[Array]:

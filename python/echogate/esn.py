@@ -21,7 +21,7 @@ from ._model import Model
 from ._parameters import DTYPE, SEED, Record, fingerprint, to_record
 from ._series import Batch, as_batch
 from ._settings import chosen_parameters
-from ._slots import FEEDBACK, PHYSICAL_MODEL, SLOT, encode_physical_model, from_csr
+from ._slots import PHYSICAL_MODEL, automatic_slot, encode_physical_model, from_csr
 from .drivers import RNN, Driver
 from .features import Delays, ExtendedStates, FeatureStage, Polynomial
 from .initializers import Slot, rand_sparse, scaled_rand
@@ -30,6 +30,8 @@ from .stream import Stream
 
 if TYPE_CHECKING:
     from typing_extensions import Self
+
+_LINKS, _SCALED = automatic_slot(rand_sparse("auto")), automatic_slot(scaled_rand("auto"))
 
 #: One lock for each model, so that `partial_fit` calls from several threads take turns.
 _LOCKS: weakref.WeakKeyDictionary[ESN, threading.RLock] = weakref.WeakKeyDictionary()
@@ -91,9 +93,9 @@ class ESN(Model):
     res_size: int | Sequence[int] = 300
     _: KW_ONLY
     reservoir_driver: Driver | Sequence[Driver] = field(default_factory=lambda: RNN("tanh", "auto"))
-    reservoir: Slot = field(default_factory=lambda: rand_sparse("auto"), metadata=SLOT)
-    input_layer: Slot = field(default_factory=lambda: scaled_rand("auto"), metadata=SLOT)
-    bias: Slot = field(default_factory=lambda: scaled_rand("auto"), metadata=SLOT)
+    reservoir: Slot = field(default_factory=lambda: rand_sparse("auto"), metadata=_LINKS)
+    input_layer: Slot = field(default_factory=lambda: scaled_rand("auto"), metadata=_SCALED)
+    bias: Slot = field(default_factory=lambda: scaled_rand("auto"), metadata=_SCALED)
     states_type: FeatureStage | Sequence[FeatureStage] = field(default_factory=ExtendedStates)
     wiring: Literal["deep", "parallel"] = "deep"
     standardize: bool = True
@@ -102,7 +104,7 @@ class ESN(Model):
     random_state: int | np.random.Generator | None = field(default=None, metadata=SEED)
     readout: Readout = field(default_factory=StandardRidge)
     washout: int | Literal["auto"] = "auto"
-    feedback: Slot | None = field(default="auto", metadata=FEEDBACK)
+    feedback: Slot | None = field(default="auto", metadata=_SCALED)
     noise: float = 0.0
     ensemble: int = 1
     physical_model: Callable[[Array], Any] | None = field(default=None, metadata=PHYSICAL_MODEL)
@@ -344,6 +346,8 @@ class ESN(Model):
     def _from_file(cls, record: Record, physical_model: Any = None) -> Self:
         model = super()._from_file(record)
         native = model._native
+        if isinstance(model.feedback, scaled_rand) and model.feedback == scaled_rand("auto"):
+            model.feedback = "auto"
         if physical_model is not None or native.describe()["hybrid"]:
             if physical_model is None:
                 raise ValueError("this is a hybrid model: pass load its physical_model")

@@ -94,7 +94,7 @@ def test_what_comes_back_does_not_grow_with_the_data(client):
         parts = [dask.delayed(rng.normal)(size=(3, steps, 2)) for _ in range(count)]
         return len(pickle.dumps(fit_esn(eg.ESN(40, random_state=0), parts)))
 
-    assert size(12, 5000) == pytest.approx(size(2, 100), abs=16)
+    assert size(12, 5000) == pytest.approx(size(2, 100), rel=0.01)
 
 
 def test_bad_partitions_are_refused_and_leave_the_earlier_fit(client):

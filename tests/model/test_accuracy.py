@@ -59,10 +59,10 @@ def default(seed):
     return eg.ESN(300, random_state=seed)
 
 
-def test_the_defaults_beat_tuned_peers():
+def test_the_defaults_on_the_standard_tasks():
     assert median(protocols.santa_fe, default) <= 4.5
-    assert median(protocols.narma10, default) <= 0.22
-    assert median(protocols.lorenz, default) >= 12
+    assert median(protocols.narma10, default) <= 0.16
+    assert median(protocols.lorenz, default) >= 20
 
 
 @pytest.mark.parametrize(

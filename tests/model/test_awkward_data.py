@@ -213,3 +213,30 @@ def test_an_unseeded_dask_fit_survives_a_task_that_runs_twice(monkeypatch):
     monkeypatch.setattr(eg.distributed, "_prepare", twice)
     fit_esn(eg.ESN(20, **GIVEN), [U, U], [Y, Y])
     assert seeds[0] == seeds[1]
+
+
+@pytest.mark.parametrize("code", [-99, -999.25])
+def test_a_code_of_nines_is_named_however_near(code):
+    y = 20 * Y
+    y[150::330] = code
+    with pytest.raises(ValueError, match=f"{code}.*missing"):
+        model().fit(U, y)
+
+
+def test_an_onset_in_a_chunks_last_row_is_no_outlier():
+    inputs = np.r_[1e-4 * U[:99], U[:300]]
+    esn = model(**GIVEN)
+    for row in range(len(inputs)):
+        esn.partial_fit(inputs[row : row + 1], Y[row : row + 1])
+    assert esn.input_scale_ == pytest.approx(inputs.std(), rel=0.6)
+
+
+def test_a_fit_begins_anew_when_its_inputs_first_move():
+    esn = model(**GIVEN).partial_fit(np.zeros(12_000), np.zeros(12_000)).partial_fit(U, Y)
+    assert_allclose(esn.predict(U), model(**GIVEN).fit(U, Y).predict(U), atol=1e-9)
+
+
+def test_a_nearly_constant_column_that_moves_does_no_harm():
+    X = np.c_[U, np.random.default_rng(0).normal(5, 1e-6, 3000)]
+    esn = eg.ESN(100, tune=False, random_state=0).fit(X, Y)
+    assert abs(esn.predict(X + np.array([0, 1]))).max() < 2

@@ -133,11 +133,16 @@ def test_the_report_says_whether_the_loop_held():
 
 
 def test_the_sensitivity_penalty_acts_as_input_noise_would():
-    series = np.sin(0.3 * np.arange(20_000))
+    steps = np.arange(20_000)
+    series = np.sin(0.3 * steps) + np.sin(0.5 * steps)
     noisy = series + 0.1 * series.std() * np.random.default_rng(0).normal(size=len(series))
     linear = eg.nvar(3, 1, readout=eg.StandardRidge(1e-9))
-    expected = linear.fit(noisy[:-1], series[1:]).coef_
-    assert abs(linear.fit(series).coef_ - expected).max() > 0.002
+
+    def error(fitted):
+        return eg.metrics.rmse(series[10:], fitted.predict(noisy)[9:-1])
+
+    best = error(linear.fit(noisy[:-1], series[1:]))
+    assert error(linear.fit(series)) > 2 * best
     penalized = linear.set_params(sensitivity_penalty=0.1).fit(series)
-    assert_allclose(penalized.coef_ / penalized.input_scale_, expected / noisy.std(), atol=0.002)
+    assert error(penalized) == pytest.approx(best, rel=0.01)
     assert_allclose(penalized.with_penalty(1e-9).predict(series)[9:-1], series[10:], atol=1e-6)

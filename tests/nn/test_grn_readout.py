@@ -48,7 +48,7 @@ def test_each_output_gets_its_own_blend():
     noise = np.random.default_rng(1).standard_normal(len(U))
     y = np.c_[Y, np.roll(U, 2), noise]
     blended, linear = (
-        model.fit(U[:1000], y[:1000]).predict(U[1000:])
+        model.set_params(tune=False).fit(U[:1000], y[:1000]).predict(U[1000:])
         for model in (quick(max_epochs=300), ridge())
     )
     assert mse(Y[1000:], blended[:, 0]) < 0.5 * mse(Y[1000:], linear[:, 0])

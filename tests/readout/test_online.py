@@ -21,7 +21,9 @@ READOUTS = [
 
 def raw(readout, **options):
     """Without scaling, which a fit in parts takes from the first part alone."""
-    return model(**{"readout": readout, "standardize": False, "washout": 20, **options})
+    return model(
+        **{"readout": readout, "standardize": False, "washout": 20, "tune": False, **options}
+    )
 
 
 def assert_same_model(first, second, tolerance=1e-7):

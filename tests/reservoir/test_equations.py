@@ -23,7 +23,9 @@ def assert_features_are_plain(esn, tolerance=1e-12):
 @pytest.mark.parametrize("name", DRIVERS)
 @pytest.mark.parametrize(("dtype", "tolerance"), [("float64", 1e-12), ("float32", 2e-5)])
 def test_driver(name, dtype, tolerance):
-    assert_features_are_plain(model(reservoir_driver=DRIVERS[name], dtype=dtype), tolerance)
+    assert_features_are_plain(
+        model(reservoir_driver=DRIVERS[name], dtype=dtype, tune=False), tolerance
+    )
 
 
 @pytest.mark.parametrize("activation", [*plain.ACTIVATIONS, np.sin, lambda a: a / (2 + a * a)])

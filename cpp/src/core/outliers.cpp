@@ -43,10 +43,10 @@ std::optional<Entry> add_to_tails(Entries& tails, const Entry& entry) {
   return dropped;
 }
 
-/// 999, -9999, 99999 and so on: what loggers write for a missing value.
+/// -99, 999, -999.25, -9999 and so on: what loggers write for a missing value.
 bool is_all_nines(double value) {
-  const double next = std::abs(value) + 1;
-  return next >= 1000 && next == std::pow(10, std::round(std::log10(next)));
+  const double next = std::floor(std::abs(value)) + 1;
+  return next >= 100 && next <= 1e12 && next == std::pow(10, std::round(std::log10(next)));
 }
 
 struct Suspect : Entry {
@@ -89,8 +89,8 @@ bool are_pulses(const std::vector<Suspect>& suspects) {
 
 /// Whether `related` leaps near one of the suspects, to a value that is none of theirs.
 bool are_answered(const std::vector<Suspect>& suspects, const Extremes& related) {
-  constexpr double near = 20;  // rows
-  constexpr double leap = 10;  // deviations
+  constexpr double near = 100;  // rows
+  constexpr double leap = 10;   // deviations
   for (Index col = 0; col < size_of(related.columns); ++col) {
     const Moments& usual = related.others;
     for (const Entry& other : related.columns[col]) {
@@ -99,7 +99,9 @@ bool are_answered(const std::vector<Suspect>& suspects, const Extremes& related)
         continue;
       const auto is_same = [&](const Suspect& own) { return own.value == other.value; };
       const auto is_near = [&](const Suspect& own) {
-        return own.series == other.series && std::abs(own.row - other.row) <= near;
+        // Only the first place of a value that repeats is known.
+        const bool repeats = own.count > 1 && std::abs(own.value) < 999;
+        return repeats || (own.series == other.series && std::abs(own.row - other.row) <= near);
       };
       if (std::none_of(suspects.begin(), suspects.end(), is_same) &&
           std::any_of(suspects.begin(), suspects.end(), is_near))
@@ -174,13 +176,16 @@ Extremes Extremes::from_value(const Value& value) {
   return extremes;
 }
 
-void refuse_outliers(const Extremes& extremes, std::string_view name, const Extremes& related) {
+void refuse_outliers(const Extremes& extremes, std::string_view name, const Extremes& related,
+                     Index open_row) {
   for (Index col = 0; col < size_of(extremes.columns); ++col) {
     const std::vector<Suspect> suspects = suspects_of(extremes, col);
     if (suspects.empty()) continue;
     const bool real = are_pulses(suspects) || are_answered(suspects, related);
     for (auto suspect = suspects.rbegin(); suspect != suspects.rend(); ++suspect) {
-      if (suspect->row < 0 || (real && !suspect->is_code)) continue;
+      const bool may_be_onset = suspect->row == static_cast<double>(open_row) &&
+                                suspect->deviations < 1e6 && !is_all_nines(suspect->value);
+      if (suspect->row < 0 || may_be_onset || (real && !suspect->is_code)) continue;
       const auto whole = [](double number) {
         return join(std::fixed, std::setprecision(0), number);
       };

@@ -36,6 +36,8 @@ struct Extremes {
 /// Values over a thousand deviations from the others of their column are suspect. They are real if
 /// they come in several like sizes, as pulses do, or if `related`, the other side of the problem,
 /// leaps to another value at about the same time. Pulses on a constant column always pass.
-void refuse_outliers(const Extremes& extremes, std::string_view name, const Extremes& related = {});
+/// So does a moderate leap in `open_row`, the last of a series that goes on: it may be an onset.
+void refuse_outliers(const Extremes& extremes, std::string_view name, const Extremes& related = {},
+                     Index open_row = -1);
 
 }}

@@ -76,6 +76,14 @@ bool is_outgrown(const Scaler& used, const Scaler& wanted) {
   return false;
 }
 
+/// Whether no input had ever varied, so that nothing was learned of them, and now one does.
+bool wakes_from_rest(const FittedESN& model, const DataSummary& summary) {
+  const auto are_constant = [&](const Scaler& scaler) {
+    return scaler.scale.head(model.inputs).array().isInf().all();
+  };
+  return are_constant(model.drive_scaler) && !are_constant(drive_scaler_for(model, summary));
+}
+
 /// Goes on under the scaling in use. A column that was constant has driven nothing so far, so it
 /// can take its scale now; any other change of scale would make the earlier rows mean something
 /// else.
@@ -144,7 +152,14 @@ FittedESN fit_further(const ESNOptions& options, const FittedESN* before, const 
     all.merge(summary);
     summary = std::move(all);
   }
-  summary.screen();
+  const Index open_row =
+      continues && (before == nullptr || before->held) ? clean.inputs.front().rows() - 1 : -1;
+  summary.screen(open_row, data.targets.empty() ? open_row : -1);
+  if (before != nullptr && !before->held && wakes_from_rest(*before, summary)) {
+    ESNOptions seeded = options;
+    seeded.random_state = before->seed;
+    return fit_further(seeded, nullptr, spelled, continues);
+  }
   FittedESN model = before != nullptr
                         ? *before
                         : prepare(options, summary, sample_of(clean, 0, summary.rows),

@@ -47,6 +47,7 @@ Pilot::Pilot(const ESNOptions& requested, const FittedESN& blank, const CheckedD
       wiring_(std::move(wiring)),
       effort_(effort) {
   options_.ensemble = 1;
+  if (!ridge_of(requested.readout)) options_.sensitivity_penalty = 0;
   options_.guard = wants_guard(requested);
   sample_.context = {};
   const auto* rls = std::get_if<RLS>(&requested.readout);

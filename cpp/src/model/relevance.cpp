@@ -36,10 +36,11 @@ Vector relevance_gains(const FittedESN& model, const CheckedData& sample) {
     explained +=
         products.leftCols(inputs).cwiseAbs2().cwiseMax(products.rightCols(inputs).cwiseAbs2());
   }
-  Vector gains = Vector::Constant(inputs, 0.01);
+  Vector gains = Vector::Constant(inputs, 0.003);
   for (Index k = 0; k < model.outputs; ++k) {
     const double best = explained.row(k).maxCoeff();
-    if (best > 0) gains = gains.cwiseMax((3 / best * explained.row(k).transpose()).cwiseMin(1.0));
+    if (best > 0)
+      gains = gains.cwiseMax((5 / best * explained.row(k).transpose()).cwiseMin(1.0).cwiseAbs2());
   }
   return gains;
 }

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <set>
 
 #include "model/pilot.hpp"
 #include "model/relevance.hpp"
@@ -16,6 +17,7 @@ namespace {
 /// of a single column, to be divided by the root of their count.
 struct Candidate {
   double radius, input, bias, leak, feedback = 0;
+  Index family = 0;        ///< The opening that it comes from.
   bool selective = false;  ///< Whether the inputs are weighted by their relevance.
 };
 
@@ -166,9 +168,17 @@ void enter(std::vector<Entrant>& ranking, const std::vector<Entrant>& entrants,
   });
 }
 
-/// Feedback makes up for a small pilot's lack of memory, which a larger model may not need. So the
-/// untuned settings and the best without feedback are finalists, however they rank.
+/// A small pilot lacks memory, and ranks high whatever makes up for that, such as feedback or a
+/// slow leak. So the finalists differ: the untuned settings, the best without feedback, and then
+/// the best of each family.
 void put_alternatives_first(std::vector<Entrant>& ranking, const Entrant& untuned) {
+  std::set<Index> seen;
+  std::vector<Entrant> leaders;
+  std::vector<Entrant> others;
+  for (const Entrant& entrant : ranking)
+    (seen.insert(entrant.candidate.family).second ? leaders : others).push_back(entrant);
+  ranking = std::move(leaders);
+  ranking.insert(ranking.end(), others.begin(), others.end());
   const auto best_without = std::find_if(
       ranking.begin(), ranking.end(),
       [](const Entrant& entrant) { return entrant.outcome.settings.feedback_scaling == 0; });
@@ -226,6 +236,7 @@ FitReport select_settings(const ESNOptions& requested, const FittedESN& blank,
   const Entrant untuned{{0.8, 0.12, 0.6, 1}, {}};
   std::vector<Entrant> entrants{untuned};
   for (Candidate candidate : wiring ? loop_openings : driven_openings) {
+    candidate.family = size_of(entrants);
     entrants.push_back(entrant(candidate));
     candidate.selective = space.can_be_selective();
     entrants.push_back(entrant(candidate));
@@ -264,7 +275,8 @@ FitReport select_settings(const ESNOptions& requested, const FittedESN& blank,
     return are_same(other.outcome.settings, untuned.outcome.settings);
   };
   Outcome best = ranking.front().outcome;
-  if (!best.is_sound && best.is_exact && !requested.sensitivity_penalty)
+  if (!best.is_sound && best.is_exact && !requested.sensitivity_penalty &&
+      ridge_of(requested.readout))
     best = steadied(best, space, larger);
   if (std::isfinite(best.loss) &&
       (wiring ||

@@ -118,9 +118,9 @@ void DataSummary::merge(const DataSummary& later) {
   weight += later.weight;
 }
 
-void DataSummary::screen() {
-  refuse_outliers(input_extremes, "X", target_extremes);
-  refuse_outliers(target_extremes, "y", input_extremes);
+void DataSummary::screen(Index open_input_row, Index open_target_row) {
+  refuse_outliers(input_extremes, "X", target_extremes, open_input_row);
+  refuse_outliers(target_extremes, "y", input_extremes, open_target_row);
   input_extremes.accept();
   target_extremes.accept();
 }

@@ -39,7 +39,8 @@ struct DataSummary {
   void merge(const DataSummary& later);
 
   /// Throws std::invalid_argument for an outlier; otherwise takes the values so far as real.
-  void screen();
+  /// The rows are the last of X and of y where the series goes on, and its level may be changing.
+  void screen(Index open_input_row = -1, Index open_target_row = -1);
 
   /// Throws std::invalid_argument unless it summarises data that the model could have read.
   void check(const FittedESN& model) const;

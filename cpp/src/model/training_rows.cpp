@@ -1,8 +1,15 @@
 #include "model/training_rows.hpp"
 
+#include "model/closed_loop.hpp"
 #include "model/settings.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI {
+namespace {
+
+/// The rows that a reservoir needs to get over a wrong value.
+constexpr Index recovery = 10;
+
+}  // namespace
 
 TrainingRows::TrainingRows(const FittedESN& model, const CheckedData& data, Index first_series,
                            bool continues)
@@ -18,8 +25,6 @@ TrainingRows::TrainingRows(const FittedESN& model, const CheckedData& data, Inde
       disturbed_(drives_.size()) {
   require(traits_.takes_context || data.context.size() == 0, traits_.kind,
           " takes no context: use GRNReadout");
-  if (model.options.feedback && !OpenSettings::of(model.requested).feedback_scaling)
-    check_batch(data.targets, "y, which is fed back,");
   for (Index series = 0; series < size_of(drives_); ++series) {
     build_drive(series);
     for (Index step = 0; step < drives_[series].rows(); ++step)
@@ -27,23 +32,57 @@ TrainingRows::TrainingRows(const FittedESN& model, const CheckedData& data, Inde
   }
 }
 
+bool TrainingRows::is_outlier(const Batch& weights, Index series, Index row, double value,
+                              Index col) const {
+  return !weights.empty() && model_.options.standardize && weights[series](row, 0) == 0 &&
+         std::abs(model_.drive_scaler.apply(value, col)) > 25;
+}
+
+/// The outputs to feed back. A model that has learned already fills their gaps with its own.
+Matrix TrainingRows::fed_back_outputs(Index series) const {
+  if (!model_.options.feedback) return {};
+  Matrix outputs = data_.targets[series].to_matrix();
+  for (Index row = 0; row < outputs.rows(); ++row) {
+    for (Index k = 0; k < outputs.cols(); ++k) {
+      if (is_outlier(data_.weights, series, row, outputs(row, k), model_.first_feedback_col() + k))
+        outputs(row, k) = std::nan("");
+    }
+  }
+  if (!outputs.hasNaN()) return outputs;
+  if (!model_.trained() && !OpenSettings::of(model_.requested).feedback_scaling) {
+    // Holding the last value bridges a few gaps, but not many, nor one at the very end.
+    const SeriesView& targets = data_.targets[series];
+    const bool is_dense =
+        2 * recovery * outputs.array().isNaN().rowwise().any().count() > outputs.rows();
+    if (is_dense || targets.middle_rows(targets.rows() - 1, 1).to_matrix().hasNaN())
+      check_batch(data_.targets, "y, which is fed back,");
+  }
+  if (!model_.trained() || data_.context.size() > 0) return outputs;
+  const Loop loop{data_.inputs[series], 0, outputs.rows(), {}, outputs, start_.data()};
+  run_loops_or_throw(model_, LoopWiring::of(model_, 0), {loop},
+                     [&](Index, Index step, const RunningESN& running, Index lane) {
+                       for (Index k = 0; k < outputs.cols(); ++k) {
+                         if (std::isnan(outputs(step, k)))
+                           outputs(step, k) = running.outputs(k, lane);
+                       }
+                       return true;
+                     });
+  return outputs;
+}
+
 /// A series' inputs are its drive, unless more is to be added or some must be replaced. A value
 /// that is missing, or is an outlier of weight zero, gives way to the one before it. The rows that
 /// follow are then not fitted, until the reservoir has got over it.
 void TrainingRows::build_drive(Index series) {
-  constexpr Index recovery = 10;
   const SeriesView& inputs = data_.inputs[series];
-  const auto is_outlier = [&](const Batch& weights, Index row, double value, Index col) {
-    return !weights.empty() && model_.options.standardize && weights[series](row, 0) == 0 &&
-           std::abs(model_.drive_scaler.apply(value, col)) > 25;
-  };
   bool as_given = model_.drive_size() == model_.inputs;
   for (Index row = 0; as_given && !data_.weights.empty() && row < inputs.rows(); ++row) {
     for (Index col = 0; col < inputs.cols(); ++col)
-      as_given = as_given && !is_outlier(data_.input_weights, row, inputs(row, col), col);
+      as_given = as_given && !is_outlier(data_.input_weights, series, row, inputs(row, col), col);
   }
   if (as_given) return;
 
+  const Matrix outputs = fed_back_outputs(series);
   Matrix& drive = built_drives_[series] = model_.drive_of(inputs);
   drives_[series] = drive;
   disturbed_[series].resize(drive.rows() + recovery);
@@ -53,17 +92,23 @@ void TrainingRows::build_drive(Index series) {
       const Index output = col - model_.first_feedback_col();
       bool unusable = false;
       if (output < 0) {
-        unusable = is_outlier(data_.input_weights, row, value, col);
+        unusable = is_outlier(data_.input_weights, series, row, value, col);
       } else if (row == 0) {
         value = model_.drive_scaler.undo(start_.tail(model_.outputs)[output], col);
       } else {
-        value = data_.targets[series](row - 1, output);
-        unusable = std::isnan(value) || is_outlier(data_.weights, row - 1, value, col);
+        value = outputs(row - 1, output);
+        unusable = std::isnan(value);
       }
       if (!unusable) continue;
       value = row > 0 ? drive(row - 1, col) : model_.drive_scaler.offset[col];
       std::fill_n(disturbed_[series].begin() + row, recovery, true);
     }
+  }
+  for (Index k = 0; drives_.size() == 1 && k < model_.feedback_size(); ++k) {
+    const Index col = model_.first_feedback_col() + k;
+    const double last = outputs(drive.rows() - 1, k);
+    end_.tail(model_.outputs)[k] =
+        model_.drive_scaler.apply(std::isnan(last) ? drive(drive.rows() - 1, col) : last, col);
   }
 }
 
@@ -126,12 +171,6 @@ void TrainingRows::move_to_end(FittedESN& model) const {
   const bool single = drives_.size() == 1;
   model.last_target = last.middle_rows(last.rows() - 1, 1).to_matrix().transpose();
   model.state = end_;
-  for (Index k = 0; single && k < model.feedback_size(); ++k) {
-    const Index col = model.first_feedback_col() + k;
-    const double value =
-        std::isnan(model.last_target[k]) ? drives_[0](last.rows() - 1, col) : model.last_target[k];
-    model.state.tail(model.outputs)[k] = model.drive_scaler.apply(value, col);
-  }
   require<NumericalError>(model.state.allFinite(), diverged_message);
   model.open_end.reset();
   model.series_seen = first_series_ + size_of(drives_);

@@ -23,6 +23,8 @@ class TrainingRows {
   void move_to_end(FittedESN& model) const;
 
  private:
+  bool is_outlier(const Batch& weights, Index series, Index row, double value, Index col) const;
+  Matrix fed_back_outputs(Index series) const;
   void build_drive(Index series);
   double weight(Index series, Index step) const;
   Samples samples(Matrix& table, const std::vector<FeatureWindows::Span>& spans) const;

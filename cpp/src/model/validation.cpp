@@ -162,17 +162,21 @@ Scores Validation::score(const FittedESN& model, const Matrix& states, Index hor
 
 double validation_loss(const FittedESN& model, const CheckedData& data, double share,
                        bool closed_loop) {
-  const std::optional<LoopWiring> wiring =
-      closed_loop ? next_row_wiring(model, data) : std::nullopt;
-  require(wiring || !closed_loop,
-          "a closed loop feeds each output back as an input, but y is not the next row of X");
+  std::optional<LoopWiring> wiring;
+  if (closed_loop) {
+    wiring = model.inputs == model.outputs ? LoopWiring::of(model, model.outputs)
+                                           : next_row_wiring(model, data);
+    require(wiring.has_value(),
+            "a closed loop feeds each output back as an input, but y is not the next row of X's "
+            "first columns");
+  }
   const Validation validation(data, 1 - share, 1, 0, /*lead=*/500, /*starts=*/wiring ? 16 : 8,
                               wiring);
   require(!validation.empty(), "the series are too short to hold any rows out");
   const Scores scores = validation.score(model, validation.start_states(model), longest_loop);
   if (!wiring) return scores.absolute / scores.weight;
   const std::optional<LoopTrial> trial = LoopTrial::on(model, *wiring, data);
-  return -scores.valid_steps() * (trial ? trial->sound_share(model) : 1);
+  return -scores.valid_steps() * (trial ? std::max(trial->sound_share(model), 0.01) : 1);
 }
 
 }}

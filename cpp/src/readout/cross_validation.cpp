@@ -82,8 +82,14 @@ ValidatedPenalty cross_validate(const LeastSquares& first, const LeastSquares& s
                                ? Vector(Vector::Constant(1, cap))
                                : Vector(Vector::LinSpaced(7, decade + 0.75, decade - 0.75));
   const Vector errors = scores_of(finalists).rowwise().sum();
+  // The scores leave out what no weights could explain, since that is the same for every penalty.
+  double error = errors.minCoeff();
+  for (const LeastSquares* half : halves) {
+    for (Index k = 0; k < columns.targets; ++k)
+      error += std::pow(half->residual(k), 2) / variances[k];
+  }
   return {std::pow(10, best(finalists, errors)),
-          std::sqrt(errors.minCoeff() / static_cast<double>(columns.targets))};
+          std::sqrt(error / static_cast<double>(columns.targets))};
 }
 
 }}

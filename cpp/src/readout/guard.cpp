@@ -21,6 +21,24 @@ std::vector<double> penalty_ladder(double lowest, double energy) {
   return ladder;
 }
 
+/// Takes out of a model the inputs whose effect is within four standard errors of nothing. One that
+/// hardly varied in training could otherwise carry a chance weight a long way.
+void drop_idle_inputs(LinearModel& model, const LeastSquares& problem,
+                      const std::vector<Index>& inputs) {
+  const Columns columns = problem.columns();
+  const Matrix& factor = problem.factor();
+  if (factor(0, 0) == 0) return;
+  for (Index k = 0; k < columns.targets; ++k) {
+    const double error = problem.residual(k) / std::abs(factor(0, 0));
+    for (const Index input : inputs) {
+      if (std::abs(model.weights(k, input)) * factor.col(1 + input).tail(factor.rows() - 1).norm() <
+          4 * error)
+        model.weights(k, input) = 0;
+    }
+    model.intercept[k] = problem.intercept(model.weights.row(k).transpose(), k);
+  }
+}
+
 /// R^-1 g for random signs g, with the intercept that centres the features.
 LinearModel probes_of(const LeastSquares& problem) {
   const Index size = problem.columns().features;
@@ -112,7 +130,7 @@ Guard Guard::above(const LeastSquares& problem, const std::vector<Index>& plain_
   const Columns columns = problem.columns();
   const double energy = std::max(problem.energy(), 1e-200);
   const double lowest = std::max(problem.penalty(), 1e-30 * energy);
-  const std::vector<double> ladder = penalty_ladder(lowest, energy);
+  const std::vector<double> ladder = penalty_ladder(std::max(lowest, 1e-20 * energy), energy);
   const Index rungs = size_of(ladder);
 
   Guard guard{
@@ -126,6 +144,7 @@ Guard Guard::above(const LeastSquares& problem, const std::vector<Index>& plain_
           for (const Index feature : plain_inputs) penalties[feature] *= input_share;
           raised.add_penalties(penalties);
           raised.solve(guard.fallbacks[rung - 1] = LinearModel::zero(columns));
+          if (rung == rungs) drop_idle_inputs(guard.fallbacks.back(), raised, plain_inputs);
         }
         guard.probes[rung] = probes_of(raised);
         guard.errors[rung] =

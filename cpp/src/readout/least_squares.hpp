@@ -62,6 +62,13 @@ class LeastSquares {
   /// Adds a penalty for each feature, which `penalty()` does not count.
   void add_penalties(const Vector& penalties);
 
+  /// The root of what is left of a target's squares, and of the penalty, at the best weights.
+  double residual(Index target) const {
+    return factor_.col(columns_.unknowns() + target)
+        .segment(columns_.unknowns(), columns_.targets)
+        .norm();
+  }
+
   /// The sum of the centred features' squares, penalties included.
   double energy() const {
     return factor_.block(1, 1, columns_.features, columns_.features).squaredNorm();
