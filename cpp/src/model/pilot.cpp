@@ -26,10 +26,12 @@ LeastSquares merged(const std::vector<LeastSquares>& parts,
 }
 
 /// A fit of next rows serves `predict` as well as `generate`. The one-step error counts where it is
-/// over a hundredth of a deviation; below that, the valid time says more. Input noise adds to it.
-double loop_loss(const Scores& scores, std::optional<double> one_step_error, double noise) {
-  const double one_step = std::hypot(one_step_error.value_or(0), 3 * noise);
-  return (4 * std::log(one_step + 0.01)) - std::log(scores.valid_steps() + 0.1);
+/// a few hundredths of a deviation or more; below that, the valid time says more. Input noise adds
+/// to it. A small pilot's is mostly that of its size, and so has less `weight`.
+double loop_loss(const Scores& scores, std::optional<double> one_step_error, double noise,
+                 double weight) {
+  const double one_step = std::hypot(one_step_error.value_or(0), 2 * noise);
+  return (weight * std::log(one_step + 0.02)) - std::log(scores.valid_steps() + 0.1);
 }
 
 /// Feedback makes every run sequential, so it has to gain a twentieth of the error.
@@ -217,7 +219,8 @@ void Pilot::validate(Trained& trained, Outcome& outcome) const {
       if (states[index].size() == 0) states[index] = validations_[index].start_states(model);
       scores.merge(validations_[index].score(model, states[index], effort_.horizon));
     }
-    const double loss = wiring_ ? loop_loss(scores, trained.readout().validation_error, level)
+    const double loss = wiring_ ? loop_loss(scores, trained.readout().validation_error, level,
+                                            effort_.is_final ? 3 : 1)
                                 : free_run_loss(scores, model.options.feedback.has_value());
     if (loss < outcome.loss) {
       outcome = {outcome.settings, loss, level, scores};
@@ -230,7 +233,7 @@ void Pilot::validate(Trained& trained, Outcome& outcome) const {
   solve(trained, size_of(validations_), outcome.sensitivity_penalty, true);
   const double share = trial_->sound_share(model);
   outcome.is_sound = share == 1;
-  outcome.is_exact = trained.readout().validation_error.value_or(1) < 1e-2;
+  outcome.one_step_error = trained.readout().validation_error.value_or(1);
   outcome.loss += 1.5 * std::sqrt(1 - share);
 }
 

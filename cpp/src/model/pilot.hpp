@@ -13,8 +13,8 @@ struct Outcome {
   double loss = std::numeric_limits<double>::infinity();  ///< On a logarithmic scale.
   double sensitivity_penalty = 0;
   Scores scores = {};
-  bool is_sound = true;   ///< False if some of its long closed loops were not.
-  bool is_exact = false;  ///< Whether the data is predictable enough that they should be.
+  bool is_sound = true;  ///< False if some of its long closed loops were not.
+  double one_step_error = 1;
 };
 
 /// Fits and validates a linear, single-member stand-in for a model, under any settings.

@@ -197,10 +197,12 @@ Outcome steadied(const Outcome& best, const SettingsSpace& space, const Pilot& p
   parallel_for(size_of(tries), pilot.work(), [&](Index index) {
     tries[index] = pilot.evaluate(tries[index].settings, tries[index].sensitivity_penalty);
   });
+  // On noisy data a loop may rightly come to rest, so there it is not worth much accuracy.
+  const double limit =
+      best.one_step_error < 0.01 ? std::numeric_limits<double>::infinity() : best.loss + 1;
   const Outcome* chosen = &best;
   for (const Outcome& tried : tries) {
-    if (tried.is_sound && std::isfinite(tried.loss) &&
-        (chosen == &best || tried.loss < chosen->loss))
+    if (tried.is_sound && tried.loss < limit && (chosen == &best || tried.loss < chosen->loss))
       chosen = &tried;
   }
   return *chosen;
@@ -275,7 +277,7 @@ FitReport select_settings(const ESNOptions& requested, const FittedESN& blank,
     return are_same(other.outcome.settings, untuned.outcome.settings);
   };
   Outcome best = ranking.front().outcome;
-  if (!best.is_sound && best.is_exact && !requested.sensitivity_penalty &&
+  if (!best.is_sound && best.one_step_error < 0.05 && !requested.sensitivity_penalty &&
       ridge_of(requested.readout))
     best = steadied(best, space, larger);
   if (std::isfinite(best.loss) &&
