@@ -34,7 +34,7 @@ def chosen_parameters(model: Parameters, options: Record, settings: Record) -> R
         else:  # some layers were given
             chosen[slot] = [
                 copy.copy(layer).set_params(**{name: value}) if name else layer
-                for layer, name in zip(given, names, strict=True)
+                for layer, name in zip(getattr(model, slot), names, strict=True)
             ]
     return chosen
 

@@ -60,7 +60,7 @@ TEST(a_step_allocates_nothing) {
       for (Index step = 0; step < X.rows(); ++step) {
         stream.step(X.row(step));
         stream.step(column_major.row(step));
-        stream.step(Eigen::Vector2d(0.5, 1));
+        stream.step(Eigen::Vector2d(0.5, 9));  // novel, so that the guard acts
       }
       stream.reset();
     });

@@ -7,7 +7,7 @@ namespace {
 
 /// The leaky integrator's states from zero, one sum at a time.
 Matrix plain_states(const ESN& model, const Matrix& X, double leak) {
-  const auto& weights = model.fitted().members.front().reservoir.weights().front();
+  const auto& weights = model.weights();
   Vector x = Vector::Zero(weights.at("W").rows());
   Matrix states(X.rows(), x.size());
   for (Index step = 0; step < X.rows(); ++step) {
@@ -46,7 +46,7 @@ Matrix plain_ridge_fit(const Matrix& table, const Matrix& y, double reg) {
   return table.lazyProduct(weights);
 }
 
-Start from_zero(const ESN& model) { return {Matrix::Zero(1, model.fitted().state_size())}; }
+Start from_zero(const ESN& model) { return {Matrix::Zero(1, model.state_size())}; }
 
 ESNOptions unscaled(Index res_size, Readout readout) {
   ESNOptions options = seeded(res_size);
@@ -54,6 +54,7 @@ ESNOptions unscaled(Index res_size, Readout readout) {
   options.readout = std::move(readout);
   options.standardize = false;
   options.washout = 0;
+  options.tune = false;
   return options;
 }
 
@@ -123,6 +124,26 @@ TEST(a_closed_loop_continues_a_sine) {
   const ESN model = ESN(seeded(40)).fit(wave.head(600));
   CHECK_CLOSE(model.generate(100), wave.tail(100), 1e-3);
   CHECK_CLOSE(model.generate(100, wave.head(400)), wave.segment(400, 100), 1e-3);
+}
+
+TEST(the_chosen_options_repeat_a_tuned_fit) {
+  const Vector wave = Vector::LinSpaced(500, 0, 140).array().sin().cube();
+  const ESN tuned = ESN(30).fit(wave);
+  const ESN again = ESN(tuned.chosen_options()).fit(wave);
+  CHECK(tuned.report().candidates > 0 && again.report().candidates == 0);
+  CHECK_CLOSE(again.predict(wave), tuned.predict(wave), 0);
+}
+
+TEST(familiar_rows_follow_the_coefficients_and_others_are_novel) {
+  const Matrix X = noise(400, 2);
+  const ESN model = ESN(unscaled(21, StandardRidge())).fit(X, product_of_columns(X));
+  const Coefficients linear = model.coefficients().value();
+  const Matrix features = model.transform(Batch{X}, from_zero(model), Signal::features);
+  CHECK_CLOSE(
+      model.predict(X, from_zero(model)),
+      Matrix(features.lazyProduct(linear.weights.transpose()).array() + linear.intercept[0]), 1e-8);
+  CHECK(model.novelty(X, from_zero(model)).maxCoeff() < 1);
+  CHECK(model.novelty(Matrix(20 * X)).mean() > 10);
 }
 
 TEST(a_copied_stream_goes_its_own_way) {
