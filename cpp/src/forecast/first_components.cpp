@@ -30,11 +30,11 @@ Values linear_effect(const Values& values, const SeriesData& data, Index first, 
   if (cols == 0 || count < 8) return effect;
 
   const Columns columns{cols, 1};
-  Matrix table = Matrix::Zero(count - 1, columns.padded());
+  Matrix table = columns.blank_table(count - 1, false, "the covariates");
   const Values targets = adjusted_changes(values, season_length);
   std::vector<Samples::Entry> entries;
   for (Index row = 0; row < table.rows(); ++row) {
-    table(row, columns.unknowns()) = targets[row];
+    columns.targets_of(table)(row, 0) = targets[row];
     if (!std::isnan(targets[row])) entries.push_back({row, 1, 0, row});
   }
 

@@ -44,7 +44,7 @@ Matrix Member::table(const Cases& cases, const Matrix& statics) const {
   const double work = reservoir_ ? Shape::steps * reservoir_->step_work() : 100;
   parallel_blocks(cases.size(), block_rows, work * cases.size(), [&](Index first, Index count) {
     rows.middleRows(first, count).setZero();
-    fill(rows.block(first, 1, count, feature_count_), cases, first, statics);
+    fill(columns().features_of(rows).middleRows(first, count), cases, first, statics);
   });
   return rows;
 }
@@ -92,7 +92,7 @@ void Member::fill(MatrixRef<double> features, const Cases& cases, Index first,
 Matrix Member::outputs(const Matrix& table, const Cases& cases) const {
   Matrix result(table.rows(), weights.cols());
   const auto multiply_block = [&](Index first, Index count) {
-    const auto features = table.block(first, 1, count, feature_count_);
+    const auto features = columns().features_of(table).middleRows(first, count);
     multiply<double>(result.middleRows(first, count), features, weights);
     for (Index row = 0; row < count; ++row) {
       if (!is_sparse(cases.kinds[first + row])) continue;

@@ -21,16 +21,12 @@ constexpr double largest_residual = 2;
 /// From this many series on, their static covariates can be learned from.
 constexpr Index many_series = 20;
 
-TrainingSet training_set(const Samples& samples) {
-  return {samples.columns, size_of(samples.entries), [&](const auto& visit) { visit(samples); }};
-}
-
 /// The weights of a ridge readout from these rows of a table to its target; empty without rows.
 Vector ridge_weights(const Samples& samples, double reg) {
   if (samples.entries.empty()) return {};
   check_interrupt();
   FittedReadout readout;
-  train(StandardRidge(reg, false), readout, training_set(samples));
+  train(StandardRidge(reg, false), readout, TrainingSet::of(samples));
   require_finite(readout);
   return readout.linear.weights.transpose();
 }
@@ -58,7 +54,7 @@ Matrix fit_blend(FittedForecaster& model, const Examples& examples) {
         if (std::isnan(errors(row, step)) || paths[row].size() == 0) continue;
         samples.entries.push_back({row, absolute_weight(examples, errors, row, step), 0, 0});
         table.row(row).segment(1, columns.features) = paths[row].row(step);
-        table(row, columns.unknowns()) = examples.targets(row, step);
+        columns.targets_of(table)(row, 0) = examples.targets(row, step);
       }
       const Vector weights = ridge_weights(samples, model.options.reg);
       if (weights.size() > 0) model.blend.row(step) = weights.transpose();
@@ -88,7 +84,7 @@ Matrix fit_readouts(Member& member, Matrix& table, const Examples& examples, con
         const double weight =
             sparse ? examples.sizes[row] : absolute_weight(examples, errors, row, step);
         samples.entries.push_back({row, weight, 0, 0});
-        table(row, columns.unknowns()) =
+        columns.targets_of(table)(row, 0) =
             sparse ? std::clamp(targets(row, step), -largest_sparse_target, largest_sparse_target)
                    : targets(row, step);
       }
@@ -127,9 +123,8 @@ void fit_network(FittedForecaster& model, const GRNReadout& readout, const Matri
                  std::uint64_t seed) {
   const Columns columns{model.members.front().columns().features, errors.cols()};
   model.network_scale = error_sizes(errors);
-  Matrix table = large_zeros(errors.rows(), columns.padded(), "the forecaster's features");
-  table.leftCols(columns.unknowns()) = features.leftCols(columns.unknowns());
-  table.col(0).setOnes();
+  Matrix table = columns.blank_table(errors.rows(), true, "the forecaster's features");
+  columns.features_of(table) = columns.features_of(features);
   // Where there are enough series, folds take whole ones, or the network would be rewarded for
   // telling them apart by their context. Rows of one series and one time share a fold.
   const bool hold_out_series = statics.rows() >= many_series;
@@ -139,14 +134,14 @@ void fit_network(FittedForecaster& model, const GRNReadout& readout, const Matri
     for (Index step = 0; step < errors.cols(); ++step) {
       if (std::isnan(errors(row, step)) || is_sparse(examples.cases.kinds[row])) continue;
       known = true;
-      table(row, columns.unknowns() + step) = std::clamp(
+      columns.targets_of(table)(row, step) = std::clamp(
           errors(row, step) / model.network_scale[step], -largest_residual, largest_residual);
     }
     const Index time = hold_out_series ? 0 : examples.ends[row];
     if (known) samples.entries.push_back({row, 1, examples.cases.series[row], time});
   }
   if (samples.entries.empty()) return;
-  TrainingSet data = training_set(samples);
+  TrainingSet data = TrainingSet::of(samples);
   data.context = statics;
   data.seed = seed;
   train(readout, model.network, data);
