@@ -102,6 +102,7 @@ Matrix product_of_columns(const Matrix& X) { return X.leftCols(1).cwiseProduct(X
 ESNOptions seeded(Index res_size) {
   ESNOptions options;
   options.res_size = res_size;
+  options.tune = false;  // it has its own test, and is slow under the sanitizers
   options.random_state = 0;
   return options;
 }

@@ -127,8 +127,8 @@ TEST(a_closed_loop_continues_a_sine) {
 }
 
 TEST(the_chosen_options_repeat_a_tuned_fit) {
-  const Vector wave = Vector::LinSpaced(500, 0, 140).array().sin().cube();
-  const ESN tuned = ESN(30).fit(wave);
+  const Vector wave = Vector::LinSpaced(300, 0, 140).array().sin().cube();
+  const ESN tuned = ESN(20).fit(wave);
   const ESN again = ESN(tuned.chosen_options()).fit(wave);
   CHECK(tuned.report().candidates > 0 && again.report().candidates == 0);
   CHECK_CLOSE(again.predict(wave), tuned.predict(wave), 0);

@@ -127,7 +127,9 @@ FittedESN FittedESN::from_value(const Value& value) {
   traits_of(model.options.readout);
   require(model.inputs > 0 && model.outputs > 0 && is_count(model.inputs) &&
               is_count(model.outputs) && is_count(model.physical_size) && is_count(model.washout) &&
-              is_count(model.series_seen) && is_count(model.steps_seen) && !saved.members.empty(),
+              is_count(model.series_seen) && is_count(model.steps_seen) &&
+              is_count(model.report.rows) && !saved.members.empty() &&
+              size_of(saved.members) == model.options.ensemble,
           "a count is out of range");
   model.drive_scaler.check(model.drive_size());
   model.target_scaler.check(model.outputs);
