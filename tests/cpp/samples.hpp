@@ -33,7 +33,7 @@ std::map<std::string, Value> saved_models();
 Matrix predict_with(const Value& saved, const Matrix& X);
 
 /// A model file around any body, written from docs/model-file.md alone.
-std::string framed(std::string_view body, std::uint32_t version = 1);
+std::string framed(std::string_view body, std::uint32_t version = 2);
 inline constexpr std::size_t header_bytes = 20;
 inline constexpr std::size_t checksum_bytes = 4;
 

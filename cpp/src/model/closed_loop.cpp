@@ -151,7 +151,7 @@ LoopWiring LoopWiring::of(const FittedESN& model, Index fed) {
     by_name = found != named.end();
     if (by_name) std::rotate(named.begin() + k, found, found + 1);
   }
-  if (by_name) columns = named;
+  if (by_name) columns = std::move(named);
   return {{columns.begin(), columns.begin() + fed}, {columns.begin() + fed, columns.end()}};
 }
 

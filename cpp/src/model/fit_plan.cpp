@@ -58,7 +58,7 @@ void learn(FittedESN& model, const CheckedData& data, bool continues) {
       std::visit([&](const auto& readout) { train(readout, fitted, set); }, model.options.readout);
     });
   }
-  const StandardRidge ridge = ridge_of(model.options.readout).value();
+  const StandardRidge ridge = ridge_of(model.options.readout).value_or(StandardRidge());
   pass_over(model, rows,
             [&](FittedReadout& fitted, const TrainingSet& set) { accumulate(ridge, fitted, set); });
   if (rows.count() == 0) return;
@@ -68,6 +68,7 @@ void learn(FittedESN& model, const CheckedData& data, bool continues) {
     solve_and_stabilize(model, sample, rows);
   } else {
     std::vector<Matrix> earlier;
+    earlier.reserve(model.members.size());
     for (const FittedESN::Member& member : model.members)
       earlier.push_back(member.readout.guard ? member.readout.guard->witnesses : Matrix());
     solve_on_sample(model, sample);

@@ -63,6 +63,12 @@ struct FittedESN {
   FitReport report = {};
   ESNOptions requested = {};  ///< As the caller gave them.
 
+  /// `data`, which every model has while it is being fitted.
+  const DataSummary& summary() const {
+    if (!data) fail<std::invalid_argument>("the summary of the data is missing");
+    return *data;
+  }
+
   bool trained() const { return members.front().readout.trained(); }
   bool guarded() const { return members.front().readout.guard.has_value(); }
   Index first_feedback_col() const { return inputs + physical_size; }

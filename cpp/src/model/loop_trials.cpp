@@ -125,7 +125,7 @@ std::vector<LeastSquares> sensitivity_of(const FittedESN& model, const LoopWirin
   const std::vector<Place> places =
       spread_places(data.inputs, lanes,
                     std::min(warm_up + (steps * stride), divide_up(longest_of(data.inputs), 2)));
-  const Scaler units = Scaler::standardizing(model.data.value().targets);
+  const Scaler units = Scaler::standardizing(model.summary().targets);
 
   RunningESN clean(model, lanes);
   RunningESN disturbed(model, lanes);
@@ -169,6 +169,7 @@ std::vector<LeastSquares> sensitivity_of(const FittedESN& model, const LoopWirin
   }
 
   std::vector<Samples::Entry> entries;
+  entries.reserve(steps * lanes);
   for (Index row = 0; row < steps * lanes; ++row)
     entries.push_back({row, 1 / (nudge * nudge * static_cast<double>(steps * lanes)), 0, 0});
   std::vector<LeastSquares> summaries;

@@ -58,8 +58,8 @@ Pilot::Pilot(const ESNOptions& requested, const FittedESN& blank, const CheckedD
           .value_or(rls != nullptr ? StandardRidge(rls->reg, rls->fit_intercept) : StandardRidge());
 
   const auto draw = [&] {
-    const FittedESN model = blank_model(with_settings(options_, {1, 1.0, 1, 1, 1}),
-                                        blank.data.value(), blank.schema, blank.seed);
+    const FittedESN model = blank_model(with_settings(options_, {1, 1.0, 1, 1, 1}), blank.summary(),
+                                        blank.schema, blank.seed);
     unit_weights_ = draw_member(model, Random(blank.seed).split());
     return Reservoir(model.options, model.first_feedback_col(), unit_weights_,
                      model.feedback_size());
@@ -109,8 +109,8 @@ double Pilot::work() const {
 }
 
 FittedESN Pilot::model_for(const Settings& settings) const {
-  FittedESN model = blank_model(with_settings(options_, settings), blank_.data.value(),
-                                blank_.schema, blank_.seed);
+  FittedESN model =
+      blank_model(with_settings(options_, settings), blank_.summary(), blank_.schema, blank_.seed);
   model.requested = options_;
 
   Reservoir::Weights weights = unit_weights_;
@@ -169,6 +169,7 @@ void Pilot::train(Trained& trained) const {
   choose_penalty(std::get<StandardRidge>(options_.readout), readout);
 
   std::vector<LeastSquares> folds;
+  folds.reserve(fold_starts_.size());
   for (Index fold = 0; fold < size_of(fold_starts_) - (validations_.size() == 1 ? 1 : 0); ++fold) {
     folds.push_back(merged(cells, [&](Index cell) { return cell / 2 == fold; }));
   }

@@ -39,6 +39,7 @@ class DrivenRun {
     model_.require_trained();
     model_.check_context(start_.context, size_of(inputs_));
     std::vector<Loop> loops;
+    loops.reserve(inputs_.size());
     for (Index series = 0; series < size_of(inputs_); ++series) {
       loops.push_back(
           {inputs_[series],

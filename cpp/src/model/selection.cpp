@@ -84,7 +84,7 @@ class SettingsSpace {
   SettingsSpace(const ESNOptions& requested, const FittedESN& blank, const CheckedData& sample,
                 bool driven)
       : open_(OpenSettings::of(requested)) {
-    const DataSummary& data = blank.data.value();
+    const DataSummary& data = blank.summary();
     // Missing targets leave nothing to feed back.
     for (const SeriesView& series : sample.targets) {
       open_.feedback_scaling = open_.feedback_scaling && !series.to_matrix().hasNaN();

@@ -53,7 +53,7 @@ void solve_readout(const FittedESN& model, FittedReadout& readout, LeastSquares 
 
 RidgeProblems::RidgeProblems(FittedESN& model) : model_(model) {
   for (FittedESN::Member& member : model.members) {
-    choose_penalty(ridge_of(model.options.readout).value(), member.readout);
+    choose_penalty(ridge_of(model.options.readout).value_or(StandardRidge()), member.readout);
     problems_.push_back(penalized_problem(member.readout));
     witnesses_.push_back(member.readout.guard ? member.readout.guard->witnesses : Matrix());
   }

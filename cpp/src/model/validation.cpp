@@ -107,6 +107,7 @@ std::pair<double, double> Validation::errors(const FittedESN& model, const Stret
 
 Scores Validation::score_free_runs(const FittedESN& model) const {
   std::vector<Loop> loops;
+  loops.reserve(stretches_.size());
   for (const Stretch& stretch : stretches_) loops.push_back(lead_up_to(stretch, stretch.count));
   std::vector<Scores> sums(loops.size());
   const auto failures = run_loops(
