@@ -90,7 +90,9 @@ void multiply_strip(Product<T> product, Index rows) {
     multiply_tile<Rows, Packets, Size>(product);
     product.move(Rows, 0);
   }
-  if constexpr (Rows > 1) multiply_strip<(Rows > 4 ? 4 : 1), Packets, Size>(product, rows);
+  // A single packet's sums wait for one another, so a readout's two or three rows go together.
+  constexpr int next = Rows > 4 ? 4 : (Packets == 1 && Size == packet_size<T> ? Rows - 1 : 1);
+  if constexpr (Rows > 1) multiply_strip<next, Packets, Size>(product, rows);
 }
 
 /// Covers the columns with strips of `Packets` packets, and what is left with a narrower one.
