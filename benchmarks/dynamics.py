@@ -127,6 +127,11 @@ class Peer:
         return np.array(run) * self.deviation + self.mean
 
 
+def peer_model_fit(series):
+    model = nodes.Reservoir(300, sr=0.9, input_scaling=0.02, seed=0) >> nodes.Ridge(1e-6)
+    return model.fit(series[:-1], series[1:], warmup=100)
+
+
 def searched_peer(series, trials=20):
     """Random search, by the valid time of two loops in the last fifth; then a refit."""
     random, cut, results = np.random.default_rng(0), len(series) * 4 // 5, []
@@ -180,7 +185,9 @@ def costs_table():
         return lambda: eg.ESN(units, random_state=0, **options).fit(rows)
 
     header("First : second, on the Lorenz system", "First", "Second", "Ratio")
-    compare("Self-tuned fit : one of reservoirpy, 300 x 5000", fit(300, train), lambda: Peer(train))
+    peers = {"`Model.fit`": lambda: peer_model_fit(train), "nodes by hand": lambda: Peer(train)}
+    for way, job in peers.items():
+        compare(f"Self-tuned : reservoirpy's {way}, 300 x 5000", fit(300, train), job)
     for units, steps in [(50, 300), (300, 5000), (1000, 100_000)]:
         jobs = (fit(units, series[:steps], tune=tune) for tune in ("auto", False))
         compare(f"Self-tuned : `tune=False`, fit, {units} x {steps}", *jobs)
