@@ -264,9 +264,9 @@ FitReport select_settings(const ESNOptions& requested, const FittedESN& blank,
   if (larger.units() > pilot.units()) {
     std::vector<Entrant> waiting = std::exchange(ranking, {});
     if (!wiring) put_alternatives_first(waiting, untuned);
-    // A second group of finalists gets its turn only if the best closed loop is not sound.
-    const Index group = !wiring && total_rows(sample.inputs) <= 8000 ? 6 : 4;
-    for (Index first = 0; first < std::min(2 * group, size_of(waiting)); first += group) {
+    // Further finalists get their turn only while the best closed loop is not sound.
+    const Index group = wiring ? 2 : (total_rows(sample.inputs) <= 8000 ? 6 : 4);
+    for (Index first = 0; first < std::min(4 * group, size_of(waiting)); first += group) {
       enter(ranking,
             {waiting.begin() + first, waiting.begin() + std::min(first + group, size_of(waiting))},
             larger);
