@@ -13,16 +13,16 @@ class PythonFunction {
  public:
   explicit PythonFunction(py::handle callable)
       : callable_(callable.inc_ref().ptr(), [](PyObject* held) {
-          const PyGILState_STATE gil = PyGILState_Ensure();
+          if (!GilHeld::is_possible()) return;
+          const GilHeld gil;
           Py_DECREF(held);
-          PyGILState_Release(gil);
         }) {}
 
   py::object callable() const { return py::reinterpret_borrow<py::object>(callable_.get()); }
 
   Value operator()(const Value& argument) const {
-    const py::gil_scoped_acquire gil;
-    return from_python(callable()(to_python(argument)));
+    const GilHeld gil;
+    return from_python(call_python(callable_.get(), py::make_tuple(to_python(argument))));
   }
 
  private:
@@ -165,11 +165,6 @@ Batch views_of(py::handle arrays) {
 
 Matrix matrix_or_empty(py::handle array) {
   return array.is_none() ? Matrix() : view_of(array).to_matrix();
-}
-
-void poll_signals() {
-  const py::gil_scoped_acquire gil;
-  if (PyErr_CheckSignals() != 0) throw py::error_already_set();
 }
 
 }  // namespace echogate::bindings

@@ -6,12 +6,10 @@
 
 #include "core/archive.hpp"
 #include "core/fields.hpp"
-#include "core/parallel.hpp"
 #include "core/series.hpp"
+#include "gil.hpp"
 
 namespace echogate::bindings {
-
-namespace py = pybind11;
 
 /// Dicts, lists, scalars, 1-D or 2-D arrays, echogate's CSR tuples and callables, as a Value.
 Value from_python(py::handle object);
@@ -43,28 +41,6 @@ py::array to_numpy(Dense dense) {
   } else {
     return Array({held.rows(), held.cols()}, held.data(), owner);
   }
-}
-
-/// Throws Python's pending KeyboardInterrupt, if there is one.
-void poll_signals();
-
-/// Runs `work` with the GIL released; Ctrl-C stops it.
-template <class Work>
-auto without_gil(const Work& work) {
-  const InterruptScope interrupts(poll_signals);
-  const py::gil_scoped_release released;
-  return work();
-}
-
-using Threads = std::optional<Index>;
-
-/// The same, on a team of this many threads.
-template <class Work>
-auto without_gil(const Work& work, Threads n_threads) {
-  return without_gil([&] {
-    const Team team(n_threads);
-    return work();
-  });
 }
 
 /// Binds a model's class with its conversions to and from records.

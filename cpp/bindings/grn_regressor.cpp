@@ -19,14 +19,14 @@ GRNRegressor fit_regressor(py::handle options, py::handle X, py::handle y, py::h
   const SeriesView targets = view_of(y);
   const auto context_rows = view_if_given(context);
   const auto report = [&](const nn::History& history) {
-    on_epoch(history.loss.size(), history.loss.back());
+    call_python(on_epoch, py::make_tuple(history.loss.size(), history.loss.back()));
   };
   // Taking the GIL can mean a wait for other threads, so quick epochs are reported in bunches.
   using Clock = std::chrono::steady_clock;
   auto reported = Clock::now();
   const nn::Progress progress = [&](const nn::History& history) {
     if (Clock::now() - reported < std::chrono::milliseconds(100)) return;
-    const py::gil_scoped_acquire gil;
+    const GilHeld gil;
     report(history);
     reported = Clock::now();
   };

@@ -45,7 +45,7 @@ class SharedStream {
  private:
   py::object step(const double* input, Index size) {
     return use([&](Stream& stream) -> py::object {
-      std::optional<py::gil_scoped_release> released;
+      std::optional<GilReleased> released;
       if (releases_gil_) released.emplace();
       const Vector& output = stream.step(Eigen::Map<const Vector>(input, size));
       released.reset();
