@@ -2,12 +2,20 @@
 
 #include <pybind11/stl/filesystem.h>
 
+#include <atomic>
+
 #include "convert.hpp"
 
-// threadpoolctl finds these two by name.
+namespace {
+std::atomic<bool> has_thread_limit = false;
+}
+
+// The controller in _threads.py finds these by name.
 extern "C" {
 PYBIND11_EXPORT int echogate_get_num_threads() { return echogate::default_thread_count(); }
+PYBIND11_EXPORT int echogate_has_thread_limit() { return has_thread_limit ? 1 : 0; }
 PYBIND11_EXPORT void echogate_set_num_threads(int count) {
+  has_thread_limit = count > 0;
   echogate::set_default_thread_count(count);
 }
 }

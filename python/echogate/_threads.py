@@ -1,23 +1,34 @@
-"""Lets threadpoolctl limit echogate's threads, if it is installed."""
+"""Lets threadpoolctl limit echogate's threads, if version 3.2 or later is installed."""
 
 import contextlib
 
-with contextlib.suppress(ImportError):
-    import threadpoolctl
 
-    class _Controller(threadpoolctl.LibController):  # type: ignore[misc]
+class _Unlimited(int):
+    """The number of threads in use while no limit is set.
+
+    At the end of a block, threadpoolctl sets each library to the number that it read at the start.
+    Getting this type back lifts the limit, where a plain number would become one.
+    """
+
+
+with contextlib.suppress(ImportError):
+    from threadpoolctl import LibController, register
+
+    class _Controller(LibController):  # type: ignore[misc]
         user_api = "echogate"
         internal_api = "echogate"
         filename_prefixes = ("_echogate_",)
         check_symbols = ("echogate_get_num_threads",)
 
         def get_num_threads(self) -> int:
-            return int(self.dynlib.echogate_get_num_threads())
+            count = int(self.dynlib.echogate_get_num_threads())
+            return count if self.dynlib.echogate_has_thread_limit() else _Unlimited(count)
 
         def set_num_threads(self, num_threads: int) -> None:
-            self.dynlib.echogate_set_num_threads(num_threads)
+            limit = 0 if isinstance(num_threads, _Unlimited) else num_threads
+            self.dynlib.echogate_set_num_threads(limit)
 
         def get_version(self) -> None:
             return None
 
-    threadpoolctl.register(_Controller)
+    register(_Controller)

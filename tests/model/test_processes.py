@@ -4,6 +4,8 @@ import contextlib
 import multiprocessing
 import os
 import signal
+import subprocess
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -91,7 +93,69 @@ def test_joblib_workers():
     assert_array_equal(results, [esn.predict(X)] * 2)
 
 
-def test_threadpoolctl_sets_the_default():
+def default_threads():
+    (pool,) = [pool for pool in threadpool_info() if pool["user_api"] == "echogate"]
+    return pool["num_threads"]
+
+
+def test_threadpoolctl_sets_the_default_only_within_its_block(monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "7")
     with threadpool_limits(7, "echogate"):
-        pools = [pool for pool in threadpool_info() if pool["user_api"] == "echogate"]
-    assert [pool["num_threads"] for pool in pools] == [7]
+        monkeypatch.setenv("OMP_NUM_THREADS", "5")
+        with threadpool_limits(3, "echogate"):
+            assert default_threads() == 3
+        assert default_threads() == 7
+    assert default_threads() == 5
+    with threadpool_limits(1, "blas"):
+        pass
+    monkeypatch.setenv("OMP_NUM_THREADS", "4")
+    assert default_threads() == 4
+
+
+def run_python(program):
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, timeout=100)
+    assert (done.returncode, done.stderr) == (0, b"")
+    return done.stdout
+
+
+def test_import_beside_a_threadpoolctl_that_cannot_register():
+    run_python("import threadpoolctl; del threadpoolctl.register; import echogate")
+
+
+# The object's destructor draws the shutdown out, so that the thread surely meets it.
+EXIT_DURING_A_CALL = """
+import sys, threading, time, numpy as np, echogate as eg
+X = eg.datasets.lorenz(1500)
+def fitted(units=100, **options):
+    return eg.ESN(units, readout=eg.StandardRidge(1.0), tune=False, n_threads=2, **options).fit(X)
+def slow_tanh(a):
+    time.sleep(0.001)
+    return np.tanh(a)
+def serve():
+    started.set()
+    while True:
+        {call}
+class Lingering:
+    def __del__(self, sleep=time.sleep):
+        sleep(0.15)
+sys.modules["lingering"] = Lingering()
+model, started = {model}, threading.Event()
+threading.Thread(target=serve, daemon=True).start()
+started.wait()
+time.sleep(0.05)
+"""
+
+
+@pytest.mark.parametrize(
+    ("model", "call"),
+    [
+        ("fitted()", "model.predict(X)"),
+        ("fitted()", "model.fit(np.broadcast_to(X, (20_000, *X.shape)))"),
+        ("fitted(1000).stream()", "model.step(X[0])"),
+        ("eg.ESN(20, reservoir_driver=eg.RNN(slow_tanh))", "model.fit(X)"),
+        ("eg.GRNRegressor()", "model.fit(X, X[:, 0])"),
+    ],
+    ids=["short calls", "long call", "stream", "callback", "progress"],
+)
+def test_exit_while_a_daemon_thread_is_in_a_call(model, call):
+    run_python(EXIT_DURING_A_CALL.format(model=model, call=call))
