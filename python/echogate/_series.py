@@ -52,12 +52,20 @@ def holds_series(data: Any, univariate: bool = False) -> bool:
     """
     if hasattr(data, "ndim"):  # NumPy or pandas, which may hold arrays as objects
         return data.ndim == 1 and data.dtype == object and holds_series(list(data), univariate)
+    if _is_column_of_lists(data):
+        return len(data) > 0
     if not isinstance(data, list | tuple) or not data:
         return False
     if isinstance(data[0], list | tuple) and not univariate:
         ragged = any(not hasattr(item, "__len__") or len(item) != len(data[0]) for item in data)
         return ragged or (len(data[0]) > 0 and np.ndim(data[0][0]) > 0)
     return np.ndim(data[0]) > 0
+
+
+def _is_column_of_lists(data: Any) -> bool:
+    """Whether `data` is an Arrow array or a Polars series whose every value is a list."""
+    kind = getattr(data, "type", getattr(data, "dtype", ""))
+    return re.match(r"(large_|fixed_size_)?list[<(]|array\(", str(kind), re.IGNORECASE) is not None
 
 
 def _dates_are_out_of_order(data: Any) -> bool:
@@ -97,6 +105,7 @@ def as_batch(data: Any, name: str, names: Sequence[str] | None = None, many: boo
     If it is known to hold `many` series, the rows of a table are series of one value a step.
     """
     if holds_series(data):
+        data = np.asarray(data) if _is_column_of_lists(data) else data
         names = column_names(next(iter(data))) if names is None else names
         items = {f"{name}[{k}]": item for k, item in enumerate(data)}
         series = [_as_series(item, as_columns(item, at, names), at) for at, item in items.items()]
