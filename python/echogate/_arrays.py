@@ -98,3 +98,15 @@ def as_columns(data: Any, name: str, expected: Sequence[str]) -> Array:
         return as_floats(data, name)
     order = column_order(given, name, expected)
     return as_floats(data, name)[:, order]
+
+
+def as_weights(sample_weight: Any, count: int) -> Array:
+    """A weight for each of `count` samples; None gives them all 1."""
+    if sample_weight is None:
+        return np.ones(count)
+    weights = as_floats(sample_weight, "sample_weight")
+    if weights.shape != (count,):
+        raise ValueError(f"sample_weight must have shape ({count},), got {weights.shape}")
+    if (bad := np.flatnonzero(~np.isfinite(weights) | (weights < 0))).size:
+        raise ValueError(f"sample_weight is negative or not finite at row {bad[0]}")
+    return weights

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ._arrays import Array, as_columns, column_names
+from ._arrays import Array, as_columns, as_weights, column_names
 from ._parameters import Record
 from ._series import Batch, as_batch, as_rows, target_names
 
@@ -35,6 +35,17 @@ def training_data(
     rows = context_rows(context, names.get("context_names", ()), len(inputs.arrays))
     data = (inputs.arrays, targets and targets.arrays, weights and weights.arrays, rows, schema)
     return data, inputs.many
+
+
+def row_weights(sample_weight: Any, inputs: Batch) -> list[Array]:
+    """A vector for each series of `inputs`, with a weight for each of its rows."""
+    weights = [
+        rows.ravel() for rows in as_batch(sample_weight, "sample_weight", (), inputs.many).arrays
+    ]
+    given, expected = ([len(rows) for rows in part] for part in (weights, inputs.arrays))
+    if given != expected:
+        raise ValueError(f"X's series have {expected} rows, but sample_weight's have {given}")
+    return [as_weights(rows, len(rows)) for rows in weights]
 
 
 def context_rows(context: Any, names: Sequence[str], series: int) -> Array | None:

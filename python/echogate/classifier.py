@@ -5,14 +5,15 @@ from __future__ import annotations
 import copy
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from typing import TYPE_CHECKING, Any, ClassVar, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from . import _core
 from ._arrays import Array, as_floats
-from ._model import Model
+from ._estimator import Transformer
+from ._labels import Classifier, as_labels, class_weight_options, number_labels
 from ._parameters import DTYPE, SEED, Record, from_record, to_record
 from ._series import Batch, as_batch
 from ._slots import SLOT
@@ -68,7 +69,7 @@ def _encode_stages(stages: Any) -> Any:
 
 
 @dataclass(repr=False, eq=False)
-class ESNClassifier(Model):
+class ESNClassifier(Classifier, Transformer):
     """Gives each sequence a label: ridge from its pooled states to one-hot classes.
 
     Sequences are a list of arrays of any lengths, a 3-D array `(sequences, steps, channels)`, or
@@ -122,8 +123,6 @@ class ESNClassifier(Model):
     n_threads: int | None = None
     random_state: int | np.random.Generator | None = field(default=None, metadata=SEED)
 
-    _estimator_type: ClassVar[str] = "classifier"
-
     def set_params(self, **params: Any) -> Self:
         """Change arguments. A nested one, such as `reservoir__radius`, gives the reservoir."""
         for name, plain in _PLAIN_RESERVOIR.items():
@@ -135,7 +134,7 @@ class ESNClassifier(Model):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn a label for each sequence. Labels may be of any hashable type."""
         sequences = _read_sequences(X, None, self.channels_first)
-        classes, indices = _number_labels(y)
+        classes, indices = number_labels(y)
         weights = None if sample_weight is None else as_floats(sample_weight, "sample_weight")
         schema = {"input_names": list(sequences.names)}
         labels = classes.tolist()
@@ -143,7 +142,7 @@ class ESNClassifier(Model):
             type(x) is int and x >= 2**63 for x in labels
         )
         native = _core.ESNClassifier.fit(
-            self._options() | _class_weight_options(self.class_weight, list(classes)),
+            self._options() | class_weight_options(self.class_weight, list(classes)),
             sequences.arrays,
             indices,
             weights,
@@ -170,16 +169,9 @@ class ESNClassifier(Model):
         scores = self._apply("decision_function", X)
         return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
 
-    def transform(self, X: Any) -> Array:
+    def transform(self, X: Any) -> Any:
         """Each sequence's pooled features."""
-        return self._apply("transform", X)
-
-    def score(self, X: Any, y: Any) -> float:
-        """The share of sequences that get their label."""
-        predicted, labels = self.predict(X), _as_labels(y)
-        if len(labels) != len(predicted):
-            raise ValueError(f"X has {len(predicted)} sequences, but y has {len(labels)} labels")
-        return float(np.mean([a == b for a, b in zip(predicted, labels, strict=True)]))
+        return self._as_output(self._apply("transform", X), X)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         if self._fitted().labels() is None:
@@ -195,6 +187,11 @@ class ESNClassifier(Model):
 
     def _input_names(self) -> list[str]:
         return list(self._fitted().input_names())
+
+    def _transformed_width(self) -> int:
+        shape = (2, self.n_features_in_)
+        sequence = np.zeros(shape[::-1] if self._fitted().channels_first() else shape)
+        return int(self._apply("transform", [sequence]).shape[1])
 
     def _apply(self, method: str, X: Any) -> Array:
         native = self._fitted()
@@ -215,7 +212,7 @@ class ESNClassifier(Model):
         )
         if model.classes_.shape != (record["classes"],):
             raise FormatError("the file's labels do not fit its classes")
-        model.classes_ = _as_labels(model.classes_)
+        model.classes_ = as_labels(model.classes_)
         if weights := record["options"].get("class_weight"):
             model.class_weight = dict(zip(model.classes_.tolist(), weights, strict=True))
         elif record["options"].get("balanced"):
@@ -234,50 +231,3 @@ def _read_sequences(X: Any, names: list[str] | None, channels_first: bool) -> Ba
     if channels_first and isinstance(sequences.arrays, list):
         return Batch([np.atleast_2d(sequence) for sequence in sequences.arrays])
     return sequences
-
-
-def _class_weight_options(class_weight: Any, classes: list[Any]) -> Record:
-    """`class_weight` as C++ takes it: a flag, and weights in the order of the classes."""
-    if class_weight is None or (isinstance(class_weight, str) and class_weight == "balanced"):
-        return {"balanced": class_weight is not None}
-    if not isinstance(class_weight, Mapping):
-        raise ValueError(
-            f'class_weight must be None, "balanced" or a dict by label, got {class_weight!r}'
-        )
-    # As in scikit-learn, a label may be absent, say from one fold, if all those present are named.
-    unknown = [label for label in class_weight if label not in set(classes)]
-    if unknown and not all(label in class_weight for label in classes):
-        raise ValueError(f"class_weight names {unknown}, which y does not hold")
-    return {"class_weight": to_record([class_weight.get(label, 1) for label in classes])}
-
-
-def _as_labels(y: Any) -> NDArray[Any]:
-    """A vector of labels, of a plain dtype if they are all of one plain type."""
-    if y is None:
-        raise ValueError("y is None; expected a label for each sequence")
-    if hasattr(y, "__array__"):
-        array = np.asarray(y)
-        y = array[:, 0] if array.ndim == 2 and array.shape[1] == 1 else array
-        if y.ndim != 1:
-            raise ValueError(f"y must have one label for each sequence, got shape {y.shape}")
-        if y.dtype != object:
-            return np.asarray(y)
-    if len({type(label) for label in y}) == 1 and np.isscalar(y[0]):
-        return np.array(list(y))
-    return np.fromiter(y, object, len(y))
-
-
-def _number_labels(y: Any) -> tuple[NDArray[Any], list[int]]:
-    """The classes, sorted if they can be, and each label's place among them."""
-    labels = _as_labels(y)
-    first_seen: dict[Any, int] = {}
-    for position, label in enumerate(labels):
-        if label is None or not isinstance(same := label == label, bool | np.bool_) or not same:
-            raise ValueError(f"y has no label for sequence {position}")
-        first_seen.setdefault(label, position)
-    try:
-        order = sorted(first_seen)
-    except TypeError:
-        order = list(first_seen)
-    index = {label: k for k, label in enumerate(order)}
-    return labels[[first_seen[label] for label in order]], [index[label] for label in labels]

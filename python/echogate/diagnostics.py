@@ -1,5 +1,6 @@
 """What a reservoir remembers, and whether it forgets."""
 
+import copy
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -86,6 +87,7 @@ def forgetting(
     if batch.many or n_starts < 2:
         raise ValueError("forgetting takes one series and at least 2 starts")
     starts = np.random.default_rng(random_state).uniform(-1, 1, (n_starts, esn.state_.size))
+    esn = copy.copy(esn).set_output(transform="default")
     runs = (esn.transform(X, initial_state=start, features=True) for start in starts)
     first = next(runs)
     distance = np.max([np.abs(run - first).max(axis=1) for run in runs], axis=0)

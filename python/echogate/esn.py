@@ -16,7 +16,8 @@ from numpy.typing import DTypeLike
 
 from . import _core, metrics
 from ._arrays import Array, as_floats
-from ._esn_arguments import context_rows, known_inputs, start_of, training_data
+from ._esn_arguments import context_rows, known_inputs, row_weights, start_of, training_data
+from ._estimator import Transformer
 from ._model import Model
 from ._parameters import DTYPE, SEED, Record, fingerprint, to_record
 from ._series import Batch, as_batch
@@ -38,7 +39,7 @@ _LOCKS: weakref.WeakKeyDictionary[ESN, threading.RLock] = weakref.WeakKeyDiction
 
 
 @dataclass(repr=False, eq=False)
-class ESN(Model):
+class ESN(Model, Transformer):
     """A fixed random reservoir, and a readout trained on its states.
 
     Rows are time steps. One series is `(steps,)` or `(steps, features)`; many are a 3-D array or
@@ -215,29 +216,43 @@ class ESN(Model):
         """The states, one row a step; with `features`, all that the readout sees."""
         native, form, batch = self._read(X)
         start = start_of(form, batch, initial_state, context)
-        return batch.unstack(native.transform(batch.arrays, start, features, self.n_threads), False)
+        rows = native.transform(batch.arrays, start, features, self.n_threads)
+        return self._as_output(batch.unstack(rows, flat=False), X)
 
-    def fit_transform(self, X: Any, y: Any = None) -> Any:
+    def fit_transform(
+        self,
+        X: Any,
+        y: Any = None,
+        *,
+        sample_weight: Any = None,
+        context: Any = None,
+        initial_state: Any = 0,
+        features: bool = False,
+    ) -> Any:
         """Fit, and return the training data's states, from zero."""
-        return self.fit(X, y).transform(X, initial_state=0)
+        self.fit(X, y, sample_weight=sample_weight, context=context)
+        return self.transform(X, initial_state=initial_state, features=features, context=context)
 
-    def score(self, X: Any, y: Any = None) -> float:
+    def score(
+        self, X: Any, y: Any = None, sample_weight: Any = None, *, context: Any = None
+    ) -> float:
         """R² of the prediction of `y`, or without `y` of each next row of `X`.
 
         After a fit on many series, each starts from zero, so its washout is not scored either,
         up to half of the shortest series.
         """
         _, form, inputs = self._read(X)
-        predicted = self.predict(X)
+        predicted = self.predict(X, context=context)
         series = list(predicted) if inputs.many else [predicted]
         if y is None:
             truth, series = [rows[1:] for rows in inputs.arrays], [rows[:-1] for rows in series]
         else:
             truth = list(as_batch(y, "y", form["output_names"], inputs.many).arrays)
         skipped = 0 if self.state_.any() else min(self.washout_, min(map(len, series)) // 2)
-        return metrics.r2(
-            *(np.concatenate([rows[skipped:] for rows in part]) for part in (truth, series))
-        )
+        parts = [truth, series]
+        if sample_weight is not None:
+            parts.append([rows[y is None :] for rows in row_weights(sample_weight, inputs)])
+        return metrics.r2(*(np.concatenate([rows[skipped:] for rows in part]) for part in parts))
 
     def stream(self, context: Any = None) -> Stream[Self]:
         """An object that runs the model one step at a time, starting from `state_`."""
@@ -315,6 +330,10 @@ class ESN(Model):
 
     def _input_names(self) -> list[str]:
         return list(self._fitted().describe()["input_names"])
+
+    def _transformed_width(self) -> int:
+        self._fitted()
+        return int(np.sum(self._fitted_options["res_size"]) * self._fitted_options["ensemble"])
 
     def _chosen_weights(self) -> Record:
         settings = self._fitted().report()["settings"]

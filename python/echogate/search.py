@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from . import plots
+from ._estimator import Estimator, not_fitted
 from ._extras import import_extra
-from ._model import not_fitted
-from ._parameters import KINDS, SEED, Parameters
+from ._parameters import KINDS, SEED
 from ._progress import progress_bar
 from ._series import as_batch
 from ._validation import Outcome, Validation
@@ -45,7 +45,7 @@ _OPENINGS = [(0.8, 0.12, 0.6, 1.0), (0.9, 0.02, 0.5, 1.0), (0.2, 0.1, 1.0, 1.0)]
 
 
 @dataclass(repr=False, eq=False)
-class ESNSearch(Parameters):
+class ESNSearch(Estimator):
     """Tries `n_trials` settings of an ESN, then refits the best on all the data.
 
     Each is fitted on the earlier rows of every series and scored on the last
@@ -103,19 +103,34 @@ class ESNSearch(Parameters):
         self.trials_ = [{**tried, "loss": outcome.loss} for tried, outcome in results]
         return self
 
-    def predict(self, X: Any, **options: Any) -> Any:
+    def predict(self, X: Any, *, initial_state: Any = None, initial_outputs: Any = None) -> Any:
         """`best_estimator_`'s prediction."""
-        self._require_fitted()
-        return self.best_estimator_.predict(X, **options)
+        return self._best().predict(X, initial_state=initial_state, initial_outputs=initial_outputs)
+
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
+        """`best_estimator_`'s R squared."""
+        return self._best().score(X, y, sample_weight)
 
     def plot(self) -> Any:
         """Each trial's result in order, and against each parameter. Returns the figure."""
-        self._require_fitted()
+        self._best()
         return plots.trials(self.trials_, self.closed_loop)
 
-    def _require_fitted(self) -> None:
-        if not hasattr(self, "trials_"):
+    @property
+    def n_features_in_(self) -> int:
+        """The number of columns that the search was fitted on."""
+        return self._best().n_features_in_
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "trials_")
+
+    def _input_names(self) -> list[str]:
+        return self._best()._input_names()
+
+    def _best(self) -> ESN:
+        if not self.__sklearn_is_fitted__():
             raise not_fitted("ESNSearch")
+        return self.best_estimator_
 
     def _base_estimator(self, random: np.random.Generator) -> ESN:
         """An unfitted copy with a seed, so that the refit has the weights that were tried."""

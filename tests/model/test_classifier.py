@@ -143,7 +143,7 @@ def test_cross_validation_on_a_list():
     [
         (X, y[:-1], {}, "90 .* 89|89 .* 90"),
         (X, np.zeros(90), {}, "class"),
-        (X, [None, *y[1:]], {}, "no label for sequence 0"),
+        (X, [None, *y[1:]], {}, "no label for sample 0"),
         ([X[0][:0], *X[1:]], y, {}, r"X\[0\] is empty"),
         (X, y, {"res_size": 0, "bias": eg.zeros()}, "bias needs a reservoir"),
         (X, y, {"pooling": "max"}, "pooling"),

@@ -10,7 +10,7 @@ import numpy as np
 
 from .. import _core
 from .._arrays import Array, as_floats
-from .._model import Model
+from .._model import Persistent
 from .._parameters import Record, to_record
 
 _NATIVE_TYPES: dict[str, type[_core.Layer32 | _core.Layer64]] = {
@@ -27,7 +27,7 @@ class Gradients(NamedTuple):
     parameters: dict[str, Array]
 
 
-class Layer(Model):
+class Layer(Persistent):
     """A differentiable function with its weights. Its arguments are fixed once it is made.
 
     Input is converted to the layer's dtype. Any thread may call a layer at any time.
