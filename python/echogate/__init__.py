@@ -29,7 +29,15 @@ from .initializers import (
     weighted_init,
     zeros,
 )
-from .nn import GLU, BatchNorm, GatedResidualNetwork, LayerNorm, Linear, TemporalLayer
+from .nn import (
+    GLU,
+    BatchNorm,
+    GatedResidualNetwork,
+    LayerNorm,
+    Linear,
+    TemporalLayer,
+    VariableSelectionNetwork,
+)
 from .readouts import LMS, RLS, GRNReadout, StandardRidge
 from .regressor import GRNRegressor
 from .search import ESNSearch
@@ -68,6 +76,7 @@ __all__ = [
     "StandardRidge",
     "StandardStates",
     "TemporalLayer",
+    "VariableSelectionNetwork",
     "block_diagonal",
     "cycle_jumps",
     "datasets",

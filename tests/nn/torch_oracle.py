@@ -42,6 +42,21 @@ class ReferenceStack(nn.Module):
         return self.head(x)
 
 
+class ReferenceSelection(nn.Module):
+    def __init__(self, sizes, hidden, context_size=None):
+        super().__init__()
+        self.sizes = list(sizes)
+        self.variables = nn.ModuleList(ReferenceGRN(size, hidden, hidden) for size in sizes)
+        norm = "layer" if len(sizes) > 1 else None
+        self.selection = ReferenceGRN(sum(sizes), hidden, len(sizes), 0.0, context_size, norm)
+
+    def forward(self, x, context=None):
+        weights = self.selection(x, context).softmax(-1)
+        parts = zip(self.variables, x.split(self.sizes, -1), strict=True)
+        transformed = torch.stack([grn(part) for grn, part in parts], -1)
+        return (transformed * weights[..., None, :]).sum(-1), weights
+
+
 def jitter(module):
     """Move every weight and statistic off its start, where a mistake could hide."""
     with torch.no_grad():

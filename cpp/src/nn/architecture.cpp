@@ -1,6 +1,8 @@
 #include "nn/architecture.hpp"
 
 #include <limits>
+#include <numeric>
+#include <utility>
 
 #include "echogate/core/errors.hpp"
 #include "nn/steps.hpp"
@@ -43,9 +45,8 @@ Slot gated_residual(Graph<T>& graph, const std::string& prefix, Slot x, const GR
   const double rate = checked_rate("dropout", options.dropout);
   const double eps = checked_eps(options.eps);
 
-  const Slot hidden =
-      linear(graph, prefix + "dense1.", x, hidden_size, {true, /*shares_input=*/true});
-  if (graph.width(Slot::context) > 0) add_context(graph, prefix + "c.", hidden);
+  const Slot hidden = linear(graph, prefix + "dense1.", x, hidden_size);
+  if (options.context_size) add_context(graph, prefix + "c.", hidden);
   elu(graph, hidden);
   const Slot halves =
       linear_pair(graph, prefix + "dense2.", prefix + "gate.", hidden, size, rate, 2 * size);
@@ -62,7 +63,7 @@ template <class T>
 Graph<T> build(const LinearOptions& options) {
   Graph<T> graph(checked_size("input_size", options.input_size), 0);
   const Index size = checked_size("output_size", options.output_size);
-  graph.finish(linear(graph, "", Slot::input, size, {options.bias}));
+  graph.finish(linear(graph, "", Slot::input, size, options.bias));
   return graph;
 }
 
@@ -113,22 +114,93 @@ Graph<T> build(const GRNOptions& options) {
   return graph;
 }
 
+/// The blocks and the head of a stack, on top of x.
 template <class T>
-Graph<T> build(const GRNStackOptions& options) {
+Slot stack(Graph<T>& graph, Slot x, const GRNStackOptions& options) {
   constexpr Index most_blocks = 1000;
   const Index blocks = checked_size("n_blocks", options.n_blocks, most_blocks);
   GRNOptions block;
   block.hidden_size = block.output_size = options.hidden_size;
   block.dropout = options.dropout;
+  block.context_size = options.context_size;
   block.norm = options.norm;
-
-  Graph<T> graph(checked_size("input_size", options.input_size),
-                 checked_context(options.context_size));
-  Slot x = Slot::input;
   for (Index index = 0; index < blocks; ++index) {
     x = gated_residual(graph, join("blocks.", index, "."), x, block);
   }
-  graph.finish(linear(graph, "head.", x, checked_size("output_size", options.output_size)));
+  return linear(graph, "head.", x, checked_size("output_size", options.output_size));
+}
+
+template <class T>
+Graph<T> build(const GRNStackOptions& options) {
+  Graph<T> graph(checked_size("input_size", options.input_size),
+                 checked_context(options.context_size));
+  graph.finish(stack(graph, Slot::input, options));
+  return graph;
+}
+
+/// Replaces each variable by its own GRN's output, of `size` columns.
+template <class T>
+void transform_each(Graph<T>& graph, std::vector<Slot>& variables, Index size, double dropout) {
+  for (Index index = 0; index < size_of(variables); ++index) {
+    variables[index] = gated_residual(graph, join("variables.", index, "."), variables[index],
+                                      {graph.width(variables[index]), size, size, dropout});
+  }
+}
+
+template <class T>
+Graph<T> build(const VariableSelectionOptions& options) {
+  const std::vector<Index>& sizes = options.input_sizes;
+  require(!sizes.empty(), "input_sizes must give the width of at least one variable");
+  require(options.hidden_size >= 2, "hidden_size must be at least 2, got ", options.hidden_size);
+  for (const Index size : sizes) checked_size("each of input_sizes", size);
+  const Index width = std::accumulate(sizes.begin(), sizes.end(), Index{0});
+  Graph<T> graph(checked_size("the sum of input_sizes", width),
+                 checked_context(options.context_size));
+
+  std::vector<Slot> variables;
+  variables.reserve(sizes.size());
+  Index first = 0;
+  for (const Index size : sizes) {
+    variables.push_back(slice(graph, Slot::input, std::exchange(first, first + size), size));
+  }
+  transform_each(graph, variables, options.hidden_size, options.dropout);
+
+  GRNOptions scores{width, options.hidden_size, size_of(sizes), options.dropout,
+                    options.context_size};
+  if (sizes.size() == 1) scores.norm = std::nullopt;
+  const Slot weights = softmax(graph, gated_residual(graph, "selection.", Slot::input, scores));
+  graph.finish(concatenate(graph, {weighted_sum(graph, variables, weights), weights}));
+  return graph;
+}
+
+template <class T>
+Graph<T> build(const TableNetworkOptions& options) {
+  const Index columns = checked_size("the number of columns", size_of(options.categories));
+  require(size_of(options.bins) == columns, "categories and bins must have one entry a column");
+  const Index size = checked_size("embedding_size", options.embedding_size);
+  require(size >= 2, "embedding_size must be at least 2, got ", size);
+  Graph<T> graph(2 * columns, checked_context(options.context_size));
+
+  std::vector<Slot> variables(columns);
+  for (Index col = 0; col < columns; ++col) {
+    const std::string prefix = join("embeddings.", col, ".");
+    variables[col] =
+        options.categories[col] != 0
+            ? category_embedding(graph, prefix, col,
+                                 checked_size("categories", options.categories[col]), size)
+            : number_embedding(graph, prefix, col, checked_size("bins", options.bins[col]), size);
+  }
+  const Slot all = concatenate(graph, variables);
+  transform_each(graph, variables, size, options.dropout);
+
+  const GRNOptions summary{columns * size, size, size, options.dropout, options.context_size};
+  const Slot scores =
+      linear(graph, "scores.", gated_residual(graph, "selection.", all, summary), columns);
+  const Slot weights = softmax(graph, scores);
+  const Slot y = stack(graph, weighted_sum(graph, variables, weights),
+                       {size, options.hidden_size, options.output_size, options.n_blocks,
+                        options.dropout, options.context_size, options.norm});
+  graph.finish(options.returns_weights ? concatenate(graph, {y, weights}) : y);
   return graph;
 }
 
@@ -141,7 +213,9 @@ Graph<T> build_graph(const Architecture& architecture) {
 
 std::optional<bool> is_temporal(const Architecture& architecture) {
   if (const auto* grn = std::get_if<GRNOptions>(&architecture)) return grn->is_temporal;
-  if (std::holds_alternative<GRNStackOptions>(architecture)) return std::nullopt;
+  if (std::holds_alternative<GRNStackOptions>(architecture) ||
+      std::holds_alternative<VariableSelectionOptions>(architecture))
+    return std::nullopt;
   return false;
 }
 

@@ -1,6 +1,4 @@
-// The steps that have no weights.
-
-#include <cstring>
+// The steps that treat each value alike, and have no weights.
 
 #include "echogate/core/random.hpp"
 #include "nn/packets.hpp"
@@ -9,40 +7,11 @@
 namespace echogate { inline namespace ECHOGATE_ABI { namespace nn {
 namespace {
 
-/// exp(x) for x within [-exp_limit, exp_limit], which spares half the work of Eigen's general one.
-///
-/// With n = round(x / ln 2), exp(x) = 2^n exp(x - n ln 2), and the second factor is near 1. Its
-/// polynomial is a minimax fit, within 2e-7 of it.
-Packet<float> bounded_exp(const Packet<float>& x) {
-  // Adding 1.5 * 2^23 rounds n, and leaves n + 127, the exponent field of 2^n, in the low bits.
-  constexpr float rounder = 0x1.8p23F + 127;
-  const Packet<float> rounded = (x * 1.44269504F) + rounder;
-  const Packet<float> n = rounded - rounder;
-  const Packet<float> r = x - (n * 0.693359375F) + (n * 2.12194440e-4F);  // ln 2 in two parts
-  Packet<float> sum = Packet<float>::Constant(0.00831252525F);
-  for (const float coefficient : {0.0418901143F, 0.166671145F, 0.499992318F, 1.0F, 1.0F})
-    sum = (sum * r) + coefficient;
-
-  std::array<std::uint32_t, packet_size<float>> bits;
-  Packet<float> power;
-  std::memcpy(bits.data(), rounded.data(), sizeof bits);
-  ECHOGATE_KEEP_LOOP
-  for (std::uint32_t& lane : bits) lane <<= 23U;
-  std::memcpy(power.data(), bits.data(), sizeof bits);
-  return sum * power;
-}
-
-Packet<double> bounded_exp(const Packet<double>& x) { return x.exp(); }
-
-/// Beyond it, ELU and the sigmoid are constant to within 2e-35.
-template <class T>
-constexpr T exp_limit = 80;
-
 /// y = max(x, 0) + exp(min(x, 0)) - 1, whose slope is min(y, 0) + 1.
 template <class T>
 class EluStep : public Step<T> {
  public:
-  explicit EluStep(Slot slot) : slot_(slot) {}
+  explicit EluStep(Slot slot) : Step<T>({}, slot), slot_(slot) {}
 
   ECHOGATE_KERNEL void forward(const Tile<T>& tile) const override {
     T* const values = tile.value(slot_);
@@ -70,7 +39,8 @@ template <class T>
 class DropoutStep : public Step<T> {
  public:
   DropoutStep(Slot slot, double rate)
-      : slot_(slot),
+      : Step<T>({}, slot),
+        slot_(slot),
         threshold_(static_cast<std::uint32_t>(rate * 0x1p32)),
         scale_(static_cast<T>(1 / (1 - rate))) {}
 
@@ -100,7 +70,11 @@ class DropoutStep : public Step<T> {
 template <class T>
 class GateStep : public Step<T> {
  public:
-  GateStep(Slot halves, std::optional<Slot> skip, Slot y) : halves_(halves), skip_(skip), y_(y) {}
+  GateStep(Slot halves, std::optional<Slot> skip, Slot y)
+      : Step<T>(skip ? std::vector{halves, *skip} : std::vector{halves}, halves),
+        halves_(halves),
+        skip_(skip),
+        y_(y) {}
 
   ECHOGATE_KERNEL void forward(const Tile<T>& tile) const override {
     const Index rows = tile.rows;
@@ -130,7 +104,11 @@ class GateStep : public Step<T> {
     const T* v = tile.value(halves_);
     const T* dy = tile.gradient(y_);
     T* dv = tile.gradient(halves_);
-    if (skip_) std::copy_n(dy, tile.size(y_), tile.gradient(*skip_));
+    if (skip_) {
+      const InputGradient<T> dskip = this->input_gradient(tile, *skip_);
+      for_each_packet<T>(tile.size(y_),
+                         [&](Lanes<T> at) { at.update(dskip.data, at.load(dy), dskip.adds()); });
+    }
     for (Index row = 0; row < tile.rows; ++row, v += 2 * width, dv += 2 * width, dy += width) {
       for_each_packet<T>(width, [&](Lanes<T> at) {
         const Packet<T> s = at.load(v + width);
@@ -145,23 +123,6 @@ class GateStep : public Step<T> {
   Slot halves_;
   std::optional<Slot> skip_;
   Slot y_;
-};
-
-template <class T>
-class CopyStep : public Step<T> {
- public:
-  CopyStep(Slot x, Slot y) : x_(x), y_(y) {}
-
-  void forward(const Tile<T>& tile) const override {
-    std::copy_n(tile.value(x_), tile.size(x_), tile.value(y_));
-  }
-
-  void backward(const Tile<T>& tile) const override {
-    std::copy_n(tile.gradient(y_), tile.size(x_), tile.gradient(x_));
-  }
-
- private:
-  Slot x_, y_;
 };
 
 }  // namespace
@@ -185,20 +146,11 @@ Slot gate(Graph<T>& graph, Slot x, std::optional<Slot> skip) {
   return y;
 }
 
-template <class T>
-Slot copy(Graph<T>& graph, Slot x) {
-  const Slot y = graph.add_slot(graph.width(x));
-  graph.add_step(std::make_shared<CopyStep<T>>(x, y));
-  return y;
-}
-
 template Slot elu(Graph<float>&, Slot);
 template Slot elu(Graph<double>&, Slot);
 template Slot dropout(Graph<float>&, Slot, double);
 template Slot dropout(Graph<double>&, Slot, double);
 template Slot gate(Graph<float>&, Slot, std::optional<Slot>);
 template Slot gate(Graph<double>&, Slot, std::optional<Slot>);
-template Slot copy(Graph<float>&, Slot);
-template Slot copy(Graph<double>&, Slot);
 
 }}}

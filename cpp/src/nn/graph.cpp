@@ -1,6 +1,7 @@
 #include "nn/graph.hpp"
 
 #include <algorithm>
+#include <stdexcept>
 #include <utility>
 
 #include "core/memory.hpp"
@@ -35,18 +36,44 @@ Index Graph<T>::reserve_prepared(Index size) {
 }
 
 template <class T>
+void Graph<T>::connect(const Step<T>& step) {
+  if (step.spans_batch()) ++stage_;
+  for (; connected_slots_ < size_of(slots_); ++connected_slots_) {
+    slots_[connected_slots_].stage = stage_;
+    if (step.spans_batch()) slots_[connected_slots_].place = Place::boundary;
+  }
+  // An inner slot's gradient lives only as long as its tile, so it cannot cross stages.
+  const auto use = [&](SlotLayout& slot) {
+    if (slot.place == Place::inner && slot.stage != stage_) slot.place = Place::boundary;
+  };
+  if (const std::optional<Slot> changed = step.overwrites()) {
+    SlotLayout& slot = layout(*changed);
+    if (slot.last_reader != nullptr || slot.place == Place::input || slot.place == Place::context)
+      throw std::logic_error("a step overwrites values that are still needed: copy them first");
+    use(slot);
+  }
+  for (const Slot read : step.reads()) {
+    layout(read).last_reader = &step;
+    use(layout(read));
+  }
+  if (step.spans_batch()) ++stage_;
+}
+
+template <class T>
 void Graph<T>::add_step(std::shared_ptr<const Step<T>> step, Mode mode) {
+  if (mode == Mode::taped) connect(*step);
   steps_[static_cast<int>(mode)].push_back(std::move(step));
 }
 
 template <class T>
 void Graph<T>::add_step(const std::shared_ptr<const Step<T>>& step) {
-  for (Steps& steps : steps_) steps.push_back(step);
+  add_step(step, Mode::taped);
+  add_step(step, Mode::inference);
 }
 
 template <class T>
 void Graph<T>::finish(Slot output) {
-  set_place(output, Place::output);
+  layout(output).place = Place::output;
   for (SlotLayout& slot : slots_) {
     Index& width = place_widths_[static_cast<int>(slot.place)];
     slot.offset = std::exchange(width, width + slot.width);

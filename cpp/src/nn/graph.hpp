@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 
+#include "core/product.hpp"
 #include "nn/tensor.hpp"
 
 // A network is a list of steps that read and write slots. The steps hold no numbers, and each
@@ -23,6 +24,17 @@ struct SlotLayout {
   Index width;
   Place place;
   Index offset = 0;  ///< The total width of the slots before it in its place.
+  Index stage = 0;   ///< Steps that span the batch cut the list into stages; this one writes it.
+  const void* last_reader = nullptr;  ///< The step that a backward pass meets first.
+};
+
+/// Where a step leaves the gradient of a slot that it read, and whether others have left theirs.
+template <class T>
+struct InputGradient {
+  T* data;
+  Update update;
+
+  bool adds() const { return update == Update::add; }
 };
 
 /// Memory for the slots of one place, one after another with room for `capacity` rows in each.
@@ -52,6 +64,9 @@ struct Tile {
   bool needs_input_gradients = true;
   std::uint64_t seed = 0;
 
+  /// In inference, row r of the tile has the context's row (context_phase + r) / context_repeats.
+  Index context_repeats = 1, context_phase = 0;
+
   const SlotLayout& layout(Slot slot) const { return slots[static_cast<int>(slot)]; }
   Index width(Slot slot) const { return layout(slot).width; }
   Index size(Slot slot) const { return rows * width(slot); }
@@ -68,7 +83,14 @@ struct Tile {
 template <class T>
 class Step {
  public:
+  /// `reads` lists the slots that it passes gradients back to, each once. `overwrites` is a slot
+  /// that it changes in place, and whose gradient it therefore owns.
+  explicit Step(std::vector<Slot> reads, std::optional<Slot> overwrites = std::nullopt)
+      : reads_(std::move(reads)), overwrites_(overwrites) {}
   virtual ~Step() = default;
+
+  const std::vector<Slot>& reads() const { return reads_; }
+  std::optional<Slot> overwrites() const { return overwrites_; }
 
   virtual void forward(const Tile<T>& tile) const = 0;
 
@@ -83,6 +105,17 @@ class Step {
 
   /// Moves its running statistics towards those of a training batch of `rows` rows.
   virtual void track(const T* /*batch_statistics*/, Index /*rows*/, T* /*weights*/) const {}
+
+ protected:
+  /// The gradients of a slot's readers add up: the last reader assigns, and the others add.
+  InputGradient<T> input_gradient(const Tile<T>& tile, Slot slot) const {
+    const bool last = tile.layout(slot).last_reader == this;
+    return {tile.gradient(slot), last ? Update::assign : Update::add};
+  }
+
+ private:
+  std::vector<Slot> reads_;
+  std::optional<Slot> overwrites_;
 };
 
 /// Inference has steps of its own: it keeps nothing for a backward pass, so it can take short cuts.
@@ -97,7 +130,6 @@ class Graph {
   Graph(Index input_size, Index context_size);
 
   Slot add_slot(Index width);
-  void set_place(Slot slot, Place place) { slots_[static_cast<int>(slot)].place = place; }
 
   /// Returns the entry's offset among the weights. Throws MemoryError if they would not fit.
   Index add_entry(Entry entry);
@@ -105,6 +137,8 @@ class Graph {
   /// Makes room for `size` prepared values, and returns their offset.
   Index reserve_prepared(Index size);
 
+  /// Derives from the slots that the step reads where gradients add up, and which of them must be
+  /// kept for the whole batch. Throws std::logic_error if it overwrites what another step read.
   void add_step(std::shared_ptr<const Step<T>> step, Mode mode);
   void add_step(const std::shared_ptr<const Step<T>>& step);  ///< For both modes.
 
@@ -121,7 +155,12 @@ class Graph {
   bool spans_batch() const;
 
  private:
+  SlotLayout& layout(Slot slot) { return slots_[static_cast<int>(slot)]; }
+  void connect(const Step<T>& step);
+
   std::vector<SlotLayout> slots_;
+  Index stage_ = 0;
+  Index connected_slots_ = 2;  ///< Those after it were added for the next step to write.
   std::array<Index, place_count> place_widths_{};
   std::vector<Entry> entries_;
   std::array<Steps, 2> steps_;

@@ -204,8 +204,8 @@ TimeFold Layer<T>::fold(const TensorView<T>& x, const TensorView<T>& context) co
 template <class T>
 MatrixOf<T> Layer<T>::operator()(const TensorView<T>& x, const TensorView<T>& context) const {
   const Team team;
-  MatrixOf<T> repeated;
-  const Inputs<T> inputs = rows_of(fold(x, context), x, context, repeated);
+  const TimeFold time = fold(x, context);
+  const Inputs<T> inputs{time.rows(), x.data, context.data, time.context_repeats()};
   MatrixOf<T> y = large_matrix<T>(inputs.rows, output_size(), "the output");
   if (!infer(*network(), inputs, y.data())) refuse_output(x, context);
   return y;

@@ -71,37 +71,26 @@ Affine add_weights(Graph<T>& graph, const std::string& prefix, Index inputs, Ind
 template <class T>
 class LinearStep : public Step<T> {
  public:
-  LinearStep(Graph<T>& graph, const Affine& map, Slot x, Slot y, Update y_update = Update::assign,
-             Update dx_update = Update::assign)
-      : map_(map),
+  LinearStep(Graph<T>& graph, const Affine& map, Slot x, Slot y, Update y_update = Update::assign)
+      : Step<T>({x}, y_update == Update::add ? std::optional(y) : std::nullopt),
+        map_(map),
         x_(x),
         y_(y),
         y_update_(y_update),
-        dx_update_(dx_update),
         prepared_(graph.reserve_prepared((map.inputs + 1) * map.outputs)) {}
 
   void prepare(const T* weights, T* prepared) const override {
     write_panels(weights + map_.weight, map_.has_bias ? weights + map_.bias : nullptr, prepared);
   }
 
-  void forward(const Tile<T>& tile) const override {
-    const auto x = matrix_at<const T>(tile.value(x_), tile.rows, map_.inputs);
-    auto y = matrix_at(tile.value(y_), tile.rows, map_.outputs);
-    for_each_panel(map_.outputs, work(tile.rows), [&](Index first, Index count) {
-      const auto panel = matrix_at(tile.prepared + panel_offset(first), map_.inputs, count);
-      if (map_.has_bias) {
-        multiply_and_shift<T>(y.middleCols(first, count), x, panel, panel.data() + panel.size());
-      } else {
-        multiply<T>(y.middleCols(first, count), x, panel, y_update_);
-      }
-    });
-  }
+  void forward(const Tile<T>& tile) const override { apply(tile, tile.rows, y_, y_update_); }
 
   void backward(const Tile<T>& tile) const override {
     const auto x = matrix_at<const T>(tile.value(x_), tile.rows, map_.inputs);
     const auto dy = matrix_at<const T>(tile.gradient(y_), tile.rows, map_.outputs);
     const auto w = matrix_at(tile.weights + map_.weight, map_.outputs, map_.inputs);
-    auto dx = matrix_at(tile.gradient(x_), tile.rows, map_.inputs);
+    const InputGradient<T> target = this->input_gradient(tile, x_);
+    auto dx = matrix_at(target.data, tile.rows, map_.inputs);
     auto dw = matrix_at(tile.weight_gradients + map_.weight, map_.outputs, map_.inputs);
     T* const db = tile.weight_gradients + map_.bias;
     if (map_.has_bias) add_column_sums(dy.data(), tile.rows, map_.outputs, db);
@@ -116,12 +105,26 @@ class LinearStep : public Step<T> {
       for (Index top = 0; top < map_.outputs; top += slice) {
         const Index depth = std::min(slice, map_.outputs - top);
         multiply<T>(dx.middleCols(first, count), dy.middleCols(top, depth),
-                    w.block(top, first, depth, count), top == 0 ? dx_update_ : Update::add);
+                    w.block(top, first, depth, count), top == 0 ? target.update : Update::add);
       }
     });
   }
 
  protected:
+  /// Maps the first `rows` rows of x into the slot `result`.
+  void apply(const Tile<T>& tile, Index rows, Slot result, Update update) const {
+    const auto x = matrix_at<const T>(tile.value(x_), rows, map_.inputs);
+    auto y = matrix_at(tile.value(result), rows, map_.outputs);
+    for_each_panel(map_.outputs, work(rows), [&](Index first, Index count) {
+      const auto panel = matrix_at(tile.prepared + panel_offset(first), map_.inputs, count);
+      if (map_.has_bias) {
+        multiply_and_shift<T>(y.middleCols(first, count), x, panel, panel.data() + panel.size());
+      } else {
+        multiply<T>(y.middleCols(first, count), x, panel, update);
+      }
+    });
+  }
+
   /// Each panel of outputs gets its columns of W', then its part of b, in a block of its own.
   void write_panels(const T* weight, const T* bias, T* prepared) const {
     constexpr Index rows_of_equal_work = 16;
@@ -138,8 +141,41 @@ class LinearStep : public Step<T> {
 
   Affine map_;
   Slot x_, y_;
-  Update y_update_, dx_update_;
+  Update y_update_;
   Index prepared_;
+};
+
+/// sum += context W'. A context that is static over time takes one product for each series.
+template <class T>
+class ContextStep : public LinearStep<T> {
+ public:
+  ContextStep(Graph<T>& graph, const Affine& map, Slot sum)
+      : LinearStep<T>(graph, map, Slot::context, sum, Update::add),
+        sum_(sum),
+        terms_(graph.add_slot(map.outputs)) {}
+
+  void forward(const Tile<T>& tile) const override {
+    if (tile.context_repeats == 1) return LinearStep<T>::forward(tile);
+    const Index series = divide_up(tile.context_phase + tile.rows, tile.context_repeats);
+    this->apply(tile, series, terms_, Update::assign);
+    for (Index index = 0; index < series; ++index) add_term(tile, index);
+  }
+
+ private:
+  ECHOGATE_KERNEL void add_term(const Tile<T>& tile, Index series) const {
+    const Index width = tile.width(sum_);
+    const Index start = (series * tile.context_repeats) - tile.context_phase;
+    const Index end = std::min(tile.rows, start + tile.context_repeats);
+    T* const sums = tile.value(sum_);
+    for_each_packet<T>(width, [&](Lanes<T> at) {
+      const Packet<T> term = at.load(tile.value(terms_) + (series * width));
+      for (Index row = std::max<Index>(start, 0); row < end; ++row) {
+        at.update(sums + (row * width), term, /*adds=*/true);
+      }
+    });
+  }
+
+  Slot sum_, terms_;
 };
 
 /// Two maps as one, for inference: W = W2 W1, and b = W2 b1 + b2.
@@ -172,11 +208,10 @@ std::shared_ptr<const Step<T>> make_step(Graph<T>& graph, Arguments... arguments
 }  // namespace
 
 template <class T>
-Slot linear(Graph<T>& graph, const std::string& prefix, Slot x, Index size, LinearForm form) {
-  const Affine map = add_weights(graph, prefix, graph.width(x), size, form.bias);
+Slot linear(Graph<T>& graph, const std::string& prefix, Slot x, Index size, bool bias) {
+  const Affine map = add_weights(graph, prefix, graph.width(x), size, bias);
   const Slot y = graph.add_slot(size);
-  const Update dx_update = form.shares_input ? Update::add : Update::assign;
-  graph.add_step(make_step<LinearStep<T>>(graph, map, x, y, Update::assign, dx_update));
+  graph.add_step(make_step<LinearStep<T>>(graph, map, x, y));
   return y;
 }
 
@@ -184,8 +219,7 @@ template <class T>
 void add_context(Graph<T>& graph, const std::string& prefix, Slot sum) {
   const Affine map =
       add_weights(graph, prefix, graph.width(Slot::context), graph.width(sum), false);
-  graph.add_step(
-      make_step<LinearStep<T>>(graph, map, Slot::context, sum, Update::add, Update::add));
+  graph.add_step(make_step<ContextStep<T>>(graph, map, sum));
 }
 
 template <class T>
@@ -213,8 +247,8 @@ Slot linear_pair(Graph<T>& graph, const std::string& first, const std::string& s
   return y;
 }
 
-template Slot linear(Graph<float>&, const std::string&, Slot, Index, LinearForm);
-template Slot linear(Graph<double>&, const std::string&, Slot, Index, LinearForm);
+template Slot linear(Graph<float>&, const std::string&, Slot, Index, bool);
+template Slot linear(Graph<double>&, const std::string&, Slot, Index, bool);
 template void add_context(Graph<float>&, const std::string&, Slot);
 template void add_context(Graph<double>&, const std::string&, Slot);
 template Slot linear_pair(Graph<float>&, const std::string&, const std::string&, Slot, Index,

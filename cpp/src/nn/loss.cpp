@@ -4,6 +4,35 @@
 
 namespace echogate { inline namespace ECHOGATE_ABI { namespace nn {
 
+namespace {
+
+/// With p = softmax(logits), a row's loss is -log p[class], and its gradient p - [k = class].
+template <class T>
+double cross_entropy(MatrixOf<T>& logits, const MatrixOf<T>& classes, const MatrixOf<T>& weights) {
+  require(classes.rows() == logits.rows() && classes.cols() == 1, "expected a class for each of ",
+          logits.rows(), " rows, got shape (", classes.rows(), ", ", classes.cols(), ")");
+  const double share = 1 / static_cast<double>(logits.rows());
+  double total = 0;
+  for (Index row = 0; row < logits.rows(); ++row) {
+    const T given = classes(row, 0);
+    require(given >= 0 && given < static_cast<T>(logits.cols()) && given == std::floor(given),
+            "a class must be a whole number below ", logits.cols(), ", got ", given);
+    const auto label = static_cast<Index>(given);
+    const double weight = weights.size() > 0 ? weights(row, 0) : 1;
+    auto values = logits.row(row);
+    const T largest = values.maxCoeff();
+    const T own = values[label] - largest;
+    T sum = 0;
+    for (T& value : values) sum += value = std::exp(value - largest);
+    total += weight * (std::log(sum) - own);
+    values[label] -= sum;
+    values *= static_cast<T>(weight * share / sum);
+  }
+  return total * share;
+}
+
+}  // namespace
+
 void Loss::check() const {
   if (kind != LossKind::quantile) {
     require(quantiles.empty(), "quantiles are given, but the loss is not 'quantile'");
@@ -21,6 +50,7 @@ void Loss::check() const {
 template <class T>
 double Loss::differentiate(MatrixOf<T>& predictions, const MatrixOf<T>& targets,
                            const MatrixOf<T>& weights) const {
+  if (kind == LossKind::cross_entropy) return cross_entropy(predictions, targets, weights);
   const Index count = predictions_per_target();
   require(predictions.rows() == targets.rows() && predictions.cols() == targets.cols() * count,
           "expected predictions of shape (", targets.rows(), ", ", targets.cols() * count,

@@ -24,7 +24,8 @@ template <class T>
 class NormStep : public Step<T> {
  protected:
   NormStep(Graph<T>& graph, const std::string& prefix, Slot x, Slot y, double eps)
-      : x_(x),
+      : Step<T>({x}),
+        x_(x),
         y_(y),
         width_(graph.width(x)),
         weight_(graph.add_entry({prefix + "weight", {width_}, 1})),
@@ -104,7 +105,7 @@ class LayerNormStep : public NormStep<T> {
       mean_dz_z[row] = products.sum() * share;
     }
 
-    T* const dx = tile.gradient(this->x_);
+    const InputGradient<T> dx = this->input_gradient(tile, this->x_);
     T* const dweights = tile.weight_gradients + this->weight_;
     T* const dbiases = tile.weight_gradients + this->bias_;
     for_each_packet<T>(width, [&](Lanes<T> at) {
@@ -114,7 +115,8 @@ class LayerNormStep : public NormStep<T> {
       for (Index row = 0; row < rows; ++row) {
         const Packet<T> z = z_at(at, row);
         const Packet<T> d = at.load(dy + (row * width));
-        at.store(dx + (row * width), ((weight * d) - mean_dz[row] - (z * mean_dz_z[row])) * r[row]);
+        at.update(dx.data + (row * width),
+                  ((weight * d) - mean_dz[row] - (z * mean_dz_z[row])) * r[row], dx.adds());
         dweight += d * z;
         dbias += d;
       }
@@ -249,7 +251,7 @@ class BatchNormStep : public NormStep<T> {
     const Index width = this->width_;
     const T* const x = tile.value(this->x_);
     const T* const dy = tile.gradient(this->y_);
-    T* const dx = tile.gradient(this->x_);
+    const InputGradient<T> dx = this->input_gradient(tile, this->x_);
     for_each_packet<T>(width, [&](Lanes<T> at) {
       const Packet<T> mean = at.load(moments(tile) + mean_);
       const Packet<T> r = inverse_deviation<T>(at.load(moments(tile) + variance_), this->eps_);
@@ -258,8 +260,8 @@ class BatchNormStep : public NormStep<T> {
       const Packet<T> slope = at.load(mean_dy_z) * r;
       for (Index row = first; row < end; ++row) {
         const Packet<T> centered = at.load(x + (row * width)) - mean;
-        at.store(dx + (row * width),
-                 (at.load(dy + (row * width)) - level - (centered * slope)) * gain);
+        at.update(dx.data + (row * width),
+                  (at.load(dy + (row * width)) - level - (centered * slope)) * gain, dx.adds());
       }
     });
   }
@@ -280,8 +282,6 @@ Slot layer_norm(Graph<T>& graph, const std::string& prefix, Slot x, double eps) 
 template <class T>
 Slot batch_norm(Graph<T>& graph, const std::string& prefix, Slot x, double eps, double momentum) {
   const Slot y = graph.add_slot(graph.width(x));
-  if (x != Slot::input) graph.set_place(x, Place::boundary);
-  graph.set_place(y, Place::boundary);
   graph.add_step(std::make_shared<BatchNormStep<T>>(graph, prefix, x, y, eps, momentum));
   return y;
 }

@@ -170,6 +170,8 @@ template <class T>
 void infer_tile(const Network<T>& network, const Inputs<T>& inputs, T* y, T* scratch) {
   const Graph<T>& graph = network.graph();
   Tile<T> tile = tile_of(network, Mode::inference, inputs.rows);
+  tile.context_repeats = inputs.context_repeats;
+  tile.context_phase = inputs.context_phase;
   area(tile.values, Place::input) = read_only(inputs.x);
   area(tile.values, Place::context) = read_only(inputs.context);
   area(tile.values, Place::output) = {y};
@@ -189,8 +191,11 @@ bool infer(const Network<T>& network, const Inputs<T>& inputs, T* y) {
     ArrayOf<T> scratch(scratch_size(graph, tiling.largest_tile()));
     Tile<T> tile;
     tiling.sweep(task, tile, [&] {
-      const Inputs<T> part{tile.rows, inputs.x + (tile.first_row * graph.width(Place::input)),
-                           inputs.context + (tile.first_row * graph.width(Place::context))};
+      const Index repeats = inputs.context_repeats;
+      const Inputs<T> part{
+          tile.rows, inputs.x + (tile.first_row * graph.width(Place::input)),
+          inputs.context + (tile.first_row / repeats * graph.width(Place::context)), repeats,
+          tile.first_row % repeats};
       T* const result = y + (tile.first_row * graph.width(Place::output));
       infer_tile(network, part, result, scratch.data());
       if (!all_finite(result, tile.rows * graph.width(Place::output))) finite = false;
@@ -252,6 +257,7 @@ Gradients<T> backpropagate(const Network<T>& network, const Recording<T>& record
       allocate(rows, graph.width(Place::input)), allocate(rows, graph.width(Place::context)), {}};
   gradients.parameters.setZero(graph.weight_count());
   if (rows == 0) return gradients;
+  if (needs_input_gradients && graph.slots().front().last_reader == nullptr) gradients.x.setZero();
   const Tiling tiling(graph, rows, most_backward_tasks(graph.weight_count(), rows));
   MatrixOf<T> boundaries = allocate(graph.width(Place::boundary), capacity_for<T>(rows));
   MatrixOf<T> parts = allocate(tiling.tasks() - 1, graph.weight_count());  // of the later tasks
@@ -280,7 +286,6 @@ Gradients<T> backpropagate(const Network<T>& network, const Recording<T>& record
         if (starting) std::fill_n(tile.weight_gradients, parts.cols(), T{0});
       }
       tiling.sweep(task, tile, [&] {
-        if (starting) std::fill_n(tile.gradient(Slot::context), tile.size(Slot::context), T{0});
         for (auto step = stage->end; step != stage->begin;) (*--step)->backward(tile);
       });
     });

@@ -38,6 +38,8 @@ struct Inputs {
   Index rows;
   const T* x;
   const T* context;
+  /// For inference alone: row r has the context's row (context_phase + r) / context_repeats.
+  Index context_repeats = 1, context_phase = 0;
 };
 
 /// What a forward pass keeps for the backward one.

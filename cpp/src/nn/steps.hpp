@@ -9,14 +9,9 @@
 
 namespace echogate { inline namespace ECHOGATE_ABI { namespace nn {
 
-struct LinearForm {
-  bool bias = true;
-  bool shares_input = false;  ///< Whether a later step reads x too, so that their gradients add.
-};
-
 /// x W' + b.
 template <class T>
-Slot linear(Graph<T>& graph, const std::string& prefix, Slot x, Index size, LinearForm form = {});
+Slot linear(Graph<T>& graph, const std::string& prefix, Slot x, Index size, bool bias = true);
 
 /// sum += context W'.
 template <class T>
@@ -40,9 +35,38 @@ Slot dropout(Graph<T>& graph, Slot x, double rate);
 template <class T>
 Slot gate(Graph<T>& graph, Slot x, std::optional<Slot> skip = std::nullopt);
 
+/// The `size` columns of x from `first` on.
+template <class T>
+Slot slice(Graph<T>& graph, Slot x, Index first, Index size);
+
+/// The columns of all `parts`, side by side.
+template <class T>
+Slot concatenate(Graph<T>& graph, const std::vector<Slot>& parts);
+
 /// Keeps a step that works in place away from the caller's arrays.
 template <class T>
-Slot copy(Graph<T>& graph, Slot x);
+Slot copy(Graph<T>& graph, Slot x) {
+  return slice(graph, x, 0, graph.width(x));
+}
+
+/// exp(x), over its sum in each row.
+template <class T>
+Slot softmax(Graph<T>& graph, Slot x);
+
+/// The sum of `parts`, which are of one width, each times its column of `weights`.
+template <class T>
+Slot weighted_sum(Graph<T>& graph, const std::vector<Slot>& parts, Slot weights);
+
+/// A learned vector for one of `categories`, from the input's pair of codes for `column`.
+/// `TableNetworkOptions` gives the equations of this and the next. Codes have no gradient.
+template <class T>
+Slot category_embedding(Graph<T>& graph, const std::string& prefix, Index column, Index categories,
+                        Index size);
+
+/// A learned vector that is piecewise linear in a number, over `bins` pieces.
+template <class T>
+Slot number_embedding(Graph<T>& graph, const std::string& prefix, Index column, Index bins,
+                      Index size);
 
 /// weight * (x - mean) / sqrt(variance + eps) + bias, with the moments of each row.
 template <class T>

@@ -9,7 +9,7 @@ namespace echogate { inline namespace ECHOGATE_ABI { namespace nn {
 /// Takes a layer's arguments to one row a time step, and their gradients back.
 ///
 /// (batch, time, features) is already (batch * time, features) in memory. Only a static context,
-/// (batch, context_size), takes work: it is repeated over time, and its gradient is summed.
+/// (batch, context_size), takes work: a tape repeats it over time, and its gradient is summed.
 class TimeFold {
  public:
   TimeFold() = default;
@@ -25,6 +25,9 @@ class TimeFold {
   Shape shape_with(Index size) const;
 
   bool has_static_context() const { return static_context_; }
+
+  /// How many consecutive rows share each row of the context.
+  Index context_repeats() const { return static_context_ ? steps_ : 1; }
 
   template <class T>
   MatrixOf<T> repeat_over_time(const TensorView<T>& context) const;

@@ -46,7 +46,7 @@ class Trainer {
         optimizer_({layer}, optimizer_options(options)),
         order_(examples.rows()),
         // A last batch of one row, on which batch norm cannot train, joins the one before.
-        batch_size_(std::min(options.batch_size, examples.rows())),
+        batch_size_(std::min(options.batch_size.value_or(64), examples.rows())),
         batches_(divide_up(examples.rows() - (batch_size_ > 1 ? 1 : 0), batch_size_)) {
     std::iota(order_.begin(), order_.end(), 0);
   }
@@ -85,7 +85,7 @@ class Trainer {
 
   double rate(Index step) const {
     const double scheduled =
-        options_.learning_rate * one_cycle(step, options_.max_epochs * batches_);
+        options_.learning_rate * one_cycle(step, options_.max_epochs.value_or(200) * batches_);
     if (!cooling_from_) return scheduled;
     return scheduled * static_cast<double>((last_epoch_ * batches_) - step) /
            static_cast<double>((last_epoch_ - *cooling_from_) * batches_);
@@ -114,7 +114,7 @@ class Trainer {
   AdamW<T> optimizer_;
   std::vector<Index> order_;
   Index batch_size_, batches_;
-  Index last_epoch_ = options_.max_epochs;
+  Index last_epoch_ = options_.max_epochs.value_or(200);
   std::optional<Index> cooling_from_;
 };
 
@@ -125,9 +125,10 @@ void TrainingOptions::check() const {
   loss.check();
   optimizer_options(*this).check();
   require(learning_rate > 0, "learning_rate must be positive, got ", learning_rate);
-  require(max_epochs >= 1 && max_epochs <= most_epochs, "max_epochs must be between 1 and ",
-          most_epochs, ", got ", max_epochs);
-  require(batch_size >= 1, "batch_size must be at least 1, got ", batch_size);
+  require(max_epochs.value_or(1) >= 1 && max_epochs.value_or(1) <= most_epochs,
+          "max_epochs must be between 1 and ", most_epochs, ", got ", max_epochs.value_or(1));
+  require(batch_size.value_or(1) >= 1, "batch_size must be at least 1, got ",
+          batch_size.value_or(1));
   require(patience.value_or(1) >= 1, "patience must be at least 1, or None, got ",
           patience.value_or(1));
 }

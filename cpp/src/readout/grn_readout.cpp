@@ -176,23 +176,26 @@ class HeadTrainer {
     const std::uint64_t seed = random_.bits();
     std::vector<Value> trained(options_.n_folds);
     network_errors_.resizeLike(ridge_errors_);
-    parallel_for(options_.n_folds, 1e4 * examples_.rows() * training.max_epochs, [&](Index fold) {
-      std::vector<Index> others;
-      for (const std::vector<Index>& rows : folds_) {
-        if (&rows != &folds_[fold]) others.insert(others.end(), rows.begin(), rows.end());
-      }
-      const nn::Examples<float> held_out =
-          examples_.select(folds_[fold].data(), size_of(folds_[fold]));
-      Random random(seed + fold);
-      nn::Layer<float> network(stack, random.seed());
-      nn::train(network, examples_.select(others.data(), size_of(others)), held_out, training,
-                random);
-      const MatrixOf<float> predictions = network(held_out.x, held_out.context_view());
-      for (Index row = 0; row < held_out.rows(); ++row) {
-        network_errors_.row(folds_[fold][row]) = predictions.row(row) - held_out.y.row(row);
-      }
-      trained[fold] = network.to_value();
-    });
+    parallel_for(options_.n_folds, 1e4 * examples_.rows() * training.max_epochs.value_or(1),
+                 [&](Index fold) {
+                   std::vector<Index> others;
+                   for (const std::vector<Index>& rows : folds_) {
+                     if (&rows != &folds_[fold])
+                       others.insert(others.end(), rows.begin(), rows.end());
+                   }
+                   const nn::Examples<float> held_out =
+                       examples_.select(folds_[fold].data(), size_of(folds_[fold]));
+                   Random random(seed + fold);
+                   nn::Layer<float> network(stack, random.seed());
+                   nn::train(network, examples_.select(others.data(), size_of(others)), held_out,
+                             training, random);
+                   const MatrixOf<float> predictions = network(held_out.x, held_out.context_view());
+                   for (Index row = 0; row < held_out.rows(); ++row) {
+                     network_errors_.row(folds_[fold][row]) =
+                         predictions.row(row) - held_out.y.row(row);
+                   }
+                   trained[fold] = network.to_value();
+                 });
     for (const Value& network : trained)
       head_.networks.push_back(nn::Layer<double>::from_value(network));
   }

@@ -44,16 +44,15 @@ class Layer(Persistent):
             raise TypeError(f"random_state must be an integer, a generator or None, got {seed!r}")
         vars(self).update(_native=_NATIVE_TYPES[dtype](options, seed), _dtype=np.dtype(dtype))
 
-    def __call__(self, x: Any, context: Any = None) -> Array:
+    def __call__(self, x: Any, context: Any = None) -> Any:
         """Inference: no dropout, running statistics, nothing kept."""
         if context is not None:
             context = self._array(context, "context")
-        y: Array = self._native.infer(self._array(x, "x"), context)
-        return y
+        return self._output(self._native.infer(self._input(x), context))
 
     def forward(
         self, x: Any, context: Any = None, *, training: bool = True, seed: int | None = None
-    ) -> tuple[Array, object]:
+    ) -> tuple[Any, object]:
         """The output, and a tape for `backward`.
 
         In training it applies dropout, whose masks `seed` fixes, and updates running statistics.
@@ -61,12 +60,12 @@ class Layer(Persistent):
         """
         if context is not None:
             context = self._array(context, "context")
-        y, tape = self._native.forward(self._array(x, "x"), context, training, seed)
-        return y, tape
+        y, tape = self._native.forward(self._input(x), context, training, seed)
+        return self._output(y), tape
 
     def backward(self, tape: object, dy: Any) -> Gradients:
         """A loss's gradients, from its gradient `dy` with respect to the tape's output."""
-        return Gradients(*self._native.backward(tape, self._array(dy, "dy")))
+        return Gradients(*self._native.backward(tape, self._output_gradient(dy)))
 
     def state_dict(self) -> dict[str, Array]:
         """Copies of the weights and running statistics, under PyTorch's names."""
@@ -88,6 +87,17 @@ class Layer(Persistent):
 
     def set_params(self, **params: Any) -> NoReturn:
         raise TypeError(f"a {type(self).__name__}'s arguments are fixed: make a new one")
+
+    # C++ takes and returns one array. A layer of several inputs or outputs joins and splits them.
+
+    def _input(self, x: Any) -> Array:
+        return self._array(x, "x")
+
+    def _output(self, joined: Array) -> Any:
+        return joined
+
+    def _output_gradient(self, dy: Any) -> Array:
+        return self._array(dy, "dy")
 
     def _array(self, data: Any, name: str) -> Array:
         if hasattr(data, "detach"):
@@ -124,6 +134,15 @@ class TemporalLayer(Layer):
         if not isinstance(self.layer, Layer):
             raise TypeError(f"layer must be one of echogate's layers, got {self.layer!r}")
         vars(self).update(_native=self.layer._native.over_time(), _dtype=self.layer._dtype)
+
+    def _input(self, x: Any) -> Array:
+        return self.layer._input(x)
+
+    def _output(self, joined: Array) -> Any:
+        return self.layer._output(joined)
+
+    def _output_gradient(self, dy: Any) -> Array:
+        return self.layer._output_gradient(dy)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.layer,)

@@ -1,8 +1,12 @@
 """The kinds of layer. Weights start as in PyTorch; `random_state` seeds them and dropout."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+import numpy as np
+
+from .._arrays import Array
 from .._parameters import DTYPE, SEED
 from ._layer import Layer
 
@@ -128,3 +132,63 @@ class GRNStack(Layer):
     norm: Norm = "layer"
     dtype: Any = field(default="float32", metadata=DTYPE)
     random_state: Any = field(default=None, metadata=SEED)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class VariableSelectionNetwork(Layer):
+    """Weighs several variables and adds them up, as in Lim et al. 2021, equations 6 to 8::
+
+        weights = softmax(selection(x, context))
+        y       = sum(weights[j] * variables[j](x[j]) for each variable j)
+
+    `selection` and each `variables[j]` are gated residual networks, with weights named
+    `selection.dense1.weight`, `variables.0.dense1.weight` and so on.
+
+    `x` holds the variables side by side on its last axis, over rows or over time, or is a list of
+    one array for each. The output is the pair `(y, weights)`. `backward` takes the gradient of
+    `y`, or a pair with that of the weights.
+
+    Parameters
+    ----------
+    input_sizes
+        The width of each variable.
+    hidden_size
+        The width of `y`, and of every network's hidden layer.
+    dropout, context_size
+        As in `GatedResidualNetwork`. Only `selection` sees the context.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> network = VariableSelectionNetwork([4, 1, 2], 8, random_state=0)
+    >>> y, weights = network(np.ones((5, 24, 7)))
+    >>> y.shape, weights.shape
+    ((5, 24, 8), (5, 24, 3))
+    """
+
+    input_sizes: Sequence[int] = field(metadata={"decode": list})
+    hidden_size: int
+    dropout: float = 0.0
+    context_size: int | None = None
+    dtype: Any = field(default="float32", metadata=DTYPE)
+    random_state: Any = field(default=None, metadata=SEED)
+
+    def _input(self, x: Any) -> Array:
+        if not (isinstance(x, list | tuple) and all(getattr(part, "ndim", 0) > 1 for part in x)):
+            return self._array(x, "x")
+        widths = [part.shape[-1] for part in x]
+        if widths != list(self.input_sizes):
+            raise ValueError(f"the variables must have widths {self.input_sizes}, got {widths}")
+        return self._array(np.concatenate([self._array(part, "x") for part in x], -1), "x")
+
+    def _output(self, joined: Array) -> Any:
+        return joined[..., : self.hidden_size], joined[..., self.hidden_size :]
+
+    def _output_gradient(self, dy: Any) -> Array:
+        of_y, of_weights = dy if isinstance(dy, tuple) else (dy, None)
+        of_y = self._array(of_y, "dy")
+        if of_y.shape[-1:] != (self.hidden_size,):
+            raise ValueError(f"dy must be {self.hidden_size} wide, as y is, got {of_y.shape}")
+        if of_weights is None:
+            of_weights = np.zeros((*of_y.shape[:-1], len(self.input_sizes)), self._dtype)
+        return self._array(np.concatenate([of_y, self._array(of_weights, "dy")], -1), "dy")

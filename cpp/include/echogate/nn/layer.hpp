@@ -144,8 +144,70 @@ struct GRNStackOptions {
   }
 };
 
+/// The variable selection network of Lim et al. 2021, equations 6 to 8:
+///
+///   weights = softmax(selection(x, context))
+///   y       = sum over j of weights[j] * variables[j](x[j])
+///
+/// x holds the variables side by side, and x[j] is `input_sizes[j]` wide. "selection." and
+/// "variables.0." and so on are GRNs with layer norm, which the selection of a single variable
+/// goes without. The output is y, `hidden_size` wide, followed by the weights.
+struct VariableSelectionOptions {
+  static constexpr auto kind = "VariableSelectionNetwork";
+  std::vector<Index> input_sizes;
+  Index hidden_size = 0;
+  double dropout = 0;
+  std::optional<Index> context_size = std::nullopt;
+
+  template <class Visitor>
+  void fields(Visitor& visit) {
+    visit("input_sizes", input_sizes);
+    visit("hidden_size", hidden_size);
+    visit("dropout", dropout);
+    visit("context_size", context_size);
+  }
+};
+
+/// The network of GRNRegressor and GRNClassifier: an embedding of each column, variable selection,
+/// and a stack. x has two codes for each column, a value v and a position p, which embed as
+///
+///   a category:  bias + v weight[p]
+///   a number:    bias + v slope + sum over k of (clamp(p - k, 0, 1) - [k < bins / 2]) steps[k] /
+///   sqrt(bins) a gap in numbers, where p < 0:  bias + v slope + gap
+///
+/// The selection GRN is `embedding_size` wide, and a linear map "scores." widens it to the columns,
+/// so that the work grows with their number and not with its square.
+struct TableNetworkOptions {
+  static constexpr auto kind = "TableNetwork";
+  std::vector<Index> categories;  ///< How many each column has; 0 for numbers.
+  std::vector<Index> bins;        ///< Of each column; unused for categories.
+  Index embedding_size = 0;
+  Index hidden_size = 0;
+  Index output_size = 0;
+  Index n_blocks = 2;
+  double dropout = 0;
+  std::optional<Index> context_size = std::nullopt;
+  std::optional<Norm> norm = Norm::layer;  ///< Of the stack's blocks.
+  bool returns_weights = false;            ///< Whether the selection weights follow the output.
+
+  template <class Visitor>
+  void fields(Visitor& visit) {
+    visit("categories", categories);
+    visit("bins", bins);
+    visit("embedding_size", embedding_size);
+    visit("hidden_size", hidden_size);
+    visit("output_size", output_size);
+    visit("n_blocks", n_blocks);
+    visit("dropout", dropout);
+    visit("context_size", context_size);
+    visit("norm", norm);
+    visit("returns_weights", returns_weights);
+  }
+};
+
 using Architecture = std::variant<LinearOptions, GLUOptions, ELUOptions, DropoutOptions,
-                                  LayerNormOptions, BatchNormOptions, GRNOptions, GRNStackOptions>;
+                                  LayerNormOptions, BatchNormOptions, GRNOptions, GRNStackOptions,
+                                  VariableSelectionOptions, TableNetworkOptions>;
 
 template <class T>
 class Graph;
@@ -315,6 +377,8 @@ template <class T>
 using GatedResidualNetwork = LayerOf<T, GRNOptions>;
 template <class T>
 using GRNStack = LayerOf<T, GRNStackOptions>;
+template <class T>
+using VariableSelectionNetwork = LayerOf<T, VariableSelectionOptions>;
 
 }  // namespace nn
 
@@ -324,5 +388,6 @@ using nn::GLU;
 using nn::LayerNorm;
 using nn::Linear;
 using nn::TemporalLayer;
+using nn::VariableSelectionNetwork;
 
 }}

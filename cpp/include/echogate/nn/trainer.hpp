@@ -5,13 +5,16 @@
 
 namespace echogate { inline namespace ECHOGATE_ABI { namespace nn {
 
-enum class LossKind { squared, absolute, quantile };
-constexpr std::array<const char*, 3> names_of(LossKind /*unused*/) {
-  return {"squared", "absolute", "quantile"};
+enum class LossKind { squared, absolute, quantile, cross_entropy };
+constexpr std::array<const char*, 4> names_of(LossKind /*unused*/) {
+  return {"squared", "absolute", "quantile", "cross_entropy"};
 }
 
 /// The mean, over all predictions, of a function of the error e = prediction - target:
 /// e^2, |e|, or for the quantile q, max(-q e, (1 - q) e).
+///
+/// Or the mean cross entropy of the rows: a row predicts a logit for each class, and its one target
+/// is the number of its class.
 struct Loss {
   LossKind kind = LossKind::squared;
   std::vector<double> quantiles;  ///< Increasing; for the quantile loss alone.
@@ -31,9 +34,9 @@ struct Loss {
 
 struct TrainingOptions {
   Loss loss;
-  Index max_epochs = 200;
-  Index batch_size = 64;
-  double learning_rate = 1e-2;  ///< The peak of a one-cycle schedule over `max_epochs`.
+  OrAuto<Index> max_epochs = 200;  ///< If empty, it follows from the number of rows.
+  OrAuto<Index> batch_size = 64;   ///< The same.
+  double learning_rate = 1e-2;     ///< The peak of a one-cycle schedule over `max_epochs`.
   double weight_decay = 1e-2;
   std::optional<double> max_grad_norm = 1.0;
   /// After this many epochs without a better held-out loss, the rate is brought down over a
