@@ -2,11 +2,13 @@
 
 import copy
 import pickle
+from pathlib import Path
 
 import pytest
 
 torch = pytest.importorskip("torch")
 
+from torch.testing import assert_close  # noqa: E402
 from torch_oracle import ReferenceGRN, jitter  # noqa: E402
 
 from echogate.torch import GatedResidualNetwork  # noqa: E402
@@ -31,7 +33,7 @@ def test_trains_like_plain_pytorch(norm, dtype):
             optimizer.step()
         with torch.no_grad():
             results.append([module(*inputs), [t.grad for t in inputs], module.state_dict()])
-    torch.testing.assert_close(*results)
+    assert_close(*results)
 
 
 def test_dropout_follows_the_torch_seed_and_has_right_gradients():
@@ -55,11 +57,27 @@ def test_copies_stand_alone():
     assert all(torch.equal(other(x), expected) for other in copies)
 
 
-def test_tensors_that_the_kernels_cannot_take():
-    module = GatedResidualNetwork(3, 4, 2)
-    with pytest.raises(TypeError, match=r"x must be a torch\.float32 tensor.*got torch\.float64"):
-        module(torch.ones(2, 3).double())
-    with pytest.raises(TypeError, match=r"on the CPU, got torch\.float32 on meta"):
-        module(torch.ones(2, 3, device="meta"))
-    with pytest.raises(TypeError, match=r"float32 or float64, got torch\.float16"):
-        module.half()(torch.ones(2, 3).half())
+@pytest.mark.parametrize(
+    ("options", "x", "context", "message"),
+    [
+        ({}, (5, 4), None, r"x must have shape \[\.\.\., 3\], got \[5, 4\]"),
+        ({"is_temporal": True}, (5, 3), None, r"\[batch, time, 3\]"),
+        ({"is_temporal": False}, (5, 6, 3), None, r"\[rows, 3\]"),
+        ({}, (5, 3), (5, 2), "no context is expected"),
+        ({"context_size": 2}, (5, 3), None, "got none"),
+        ({"context_size": 2}, (5, 3), (1, 2), r"context must have shape \[5, 2\]"),
+        ({"context_size": 2}, (5, 6, 3), (6, 2), r"\[5, 6, 2\] or \[5, 2\], got \[6, 2\]"),
+    ],
+)
+def test_a_wrong_shape_is_named(options, x, context, message):
+    module = GatedResidualNetwork(3, 4, 2, **options)
+    with pytest.raises(ValueError, match=message):
+        module(torch.ones(x), context and torch.ones(context))
+
+
+def test_a_pickle_of_release_0_1_predicts_what_it_did():
+    path = Path(__file__).parents[1] / "data" / "version1" / "torch_module.pickle"
+    module, x, y = pickle.loads(path.read_bytes())
+    assert_close(module(x), y)
+    assert_close(torch.func.vmap(module)(x), y)
+    assert module.dropout.p == 0.25
