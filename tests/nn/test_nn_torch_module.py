@@ -9,9 +9,11 @@ import pytest
 torch = pytest.importorskip("torch")
 
 from torch.testing import assert_close  # noqa: E402
+from torch.utils._pytree import tree_map  # noqa: E402
 from torch_oracle import ReferenceGRN, jitter  # noqa: E402
 
-from echogate.torch import GatedResidualNetwork  # noqa: E402
+import echogate as eg  # noqa: E402
+from echogate.torch import GatedResidualNetwork, VariableSelectionNetwork  # noqa: E402
 
 
 @pytest.mark.parametrize("norm", ["layer", "batch", None])
@@ -81,3 +83,33 @@ def test_a_pickle_of_release_0_1_predicts_what_it_did():
     assert_close(module(x), y)
     assert_close(torch.func.vmap(module)(x), y)
     assert module.dropout.p == 0.25
+
+
+@pytest.mark.parametrize("sizes", [[3, 1, 6], [2]], ids=str)
+@pytest.mark.parametrize("rows", [(5,), (5, 4)], ids=["rows", "steps"])
+@pytest.mark.parametrize("hooked", [False, True], ids=["kernel", "submodules"])
+def test_the_selection_network_agrees_with_the_compiled_one(sizes, rows, hooked):
+    module = jitter(VariableSelectionNetwork(sizes, 6, context_size=2, dtype=torch.float64))
+    for part in module.modules() if hooked else ():
+        part.register_forward_hook(lambda *_: None)
+    compiled = eg.VariableSelectionNetwork(sizes, 6, context_size=2, dtype="float64")
+    compiled.load_state_dict(module.state_dict())
+    x, context = (
+        torch.randn(shape, dtype=torch.float64, requires_grad=True)
+        for shape in ((*rows, sum(sizes)), (5, 2))
+    )
+    outputs = module(x.split(sizes, -1), context)
+    slopes = tuple(torch.randn_like(output) for output in outputs)
+    torch.autograd.backward(outputs, slopes)
+
+    expected, tape = compiled.forward(x, context)
+    ours = [outputs, x.grad, context.grad, {name: p.grad for name, p in module.named_parameters()}]
+    theirs = tree_map(torch.from_numpy, [expected, *compiled.backward(tape, slopes)])
+    assert_close(ours, theirs, rtol=1e-10, atol=1e-10)
+
+
+def test_the_selection_network_refuses_variables_that_do_not_fit():
+    with pytest.raises(ValueError, match="at least one variable"):
+        VariableSelectionNetwork([], 4)
+    with pytest.raises(ValueError, match=r"widths \[2, 1\], got \[1, 2\]"):
+        VariableSelectionNetwork([2, 1], 4)([torch.ones(5, 1), torch.ones(5, 2)])

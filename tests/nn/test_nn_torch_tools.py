@@ -3,7 +3,6 @@
 import contextlib
 import copy
 import gc
-import warnings
 
 import pytest
 
@@ -16,7 +15,7 @@ from torch.utils.checkpoint import checkpoint  # noqa: E402
 from torch.utils.flop_counter import FlopCounterMode  # noqa: E402
 from torch_oracle import ReferenceGRN, jitter  # noqa: E402
 
-from echogate.torch import GatedResidualNetwork, _kernel  # noqa: E402
+from echogate.torch import GatedResidualNetwork, VariableSelectionNetwork, _kernel  # noqa: E402
 
 torch.manual_seed(0)
 X, CONTEXT = torch.randn(6, 3, 4).double(), torch.randn(6, 2).double()
@@ -224,12 +223,11 @@ CAPTURES = {
 
 
 @pytest.mark.slow
+@pytest.mark.filterwarnings("ignore:`torch.jit:DeprecationWarning")
 @pytest.mark.parametrize("name", CAPTURES)
 def test_a_captured_graph_follows_new_inputs(name):
-    module = jitter(GatedResidualNetwork(4, 7, 3, 0.2, 2)).double().eval()
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", DeprecationWarning)  # of TorchScript
-        captured = CAPTURES[name](copy.deepcopy(module))
+    module = jitter(VariableSelectionNetwork([3, 1], 3, 0.2, 2)).double().eval()
+    captured = CAPTURES[name](copy.deepcopy(module))
     assert_close(captured(2 * X[:4], CONTEXT[:4]), module(2 * X[:4], CONTEXT[:4]))
 
 

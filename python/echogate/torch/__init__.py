@@ -4,6 +4,6 @@ from .._extras import import_extra
 
 import_extra("torch", "torch")
 
-from ._modules import GatedResidualNetwork  # noqa: E402
+from ._modules import GatedResidualNetwork, VariableSelectionNetwork  # noqa: E402
 
-__all__ = ["GatedResidualNetwork"]
+__all__ = ["GatedResidualNetwork", "VariableSelectionNetwork"]

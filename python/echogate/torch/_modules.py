@@ -2,6 +2,8 @@
 
 # No postponed annotations here: TorchScript reads them.
 
+import functools
+from collections.abc import Sequence
 from typing import Any
 
 import torch
@@ -135,7 +137,97 @@ class GatedResidualNetwork(torch.nn.Module):
         self.dropout = torch.nn.Dropout(float(self._kernel.dropout))
 
 
-# torch.fx cannot follow a branch on a shape, so it records the next two functions as calls.
+class VariableSelectionNetwork(torch.nn.Module):
+    """`echogate.VariableSelectionNetwork` as a `torch.nn.Module`, with the same `state_dict`.
+
+    It passes each variable through its own block in `variables`, and adds the results up with
+    the weights `softmax(selection(x, context))`.
+
+    Parameters
+    ----------
+    input_sizes
+        The width of each variable.
+    hidden_size
+        The width of the result, and of every block's hidden layer.
+    dropout, context_size, device, dtype
+        As in `GatedResidualNetwork`. Only `selection` sees the context.
+
+    Examples
+    --------
+    >>> import torch, echogate.torch
+    >>> network = echogate.torch.VariableSelectionNetwork([4, 1, 2], 8)
+    >>> y, weights = network(torch.randn(5, 7))
+    >>> y.shape, weights.shape
+    (torch.Size([5, 8]), torch.Size([5, 3]))
+    """
+
+    def __init__(
+        self,
+        input_sizes: Sequence[int],
+        hidden_size: int,
+        dropout: float = 0.0,
+        context_size: int | None = None,
+        *,
+        device: Any = None,
+        dtype: torch.dtype | None = None,
+    ) -> None:
+        super().__init__()
+        # echogate's own layer checks the arguments, so that both refuse the same ones.
+        nn.VariableSelectionNetwork(input_sizes, hidden_size, dropout, context_size)
+        self.input_sizes = [int(size) for size in input_sizes]
+        block = functools.partial(
+            GatedResidualNetwork,
+            hidden_size=hidden_size,
+            dropout=dropout,
+            device=device,
+            dtype=dtype,
+        )
+        self.variables = torch.nn.ModuleList(
+            block(size, output_size=hidden_size) for size in self.input_sizes
+        )
+        count = len(self.input_sizes)
+        self.selection = block(
+            sum(self.input_sizes),
+            output_size=count,
+            context_size=context_size,
+            norm="layer" if count > 1 else None,
+        )
+
+    def forward(
+        self, x: Tensor | list[Tensor], context: Tensor | None = None
+    ) -> tuple[Tensor, Tensor]:
+        """Apply the network. Call the module itself, so that its hooks run.
+
+        Parameters
+        ----------
+        x
+            The variables side by side on the last axis, or a list with a tensor for each.
+        context
+            As for `GatedResidualNetwork.forward`.
+
+        Returns
+        -------
+        y : Tensor
+            `(..., hidden_size)`.
+        weights : Tensor
+            `(..., variables)`. Each row adds up to 1.
+
+        Examples
+        --------
+        >>> import torch, echogate.torch
+        >>> network = echogate.torch.VariableSelectionNetwork([4, 1], 8, context_size=3)
+        >>> y, weights = network([torch.ones(5, 24, 4), torch.ones(5, 24, 1)], torch.ones(5, 3))
+        >>> weights.shape
+        torch.Size([5, 24, 2])
+        """
+        joined = _joined(x, self.input_sizes)
+        weights = self.selection(joined, context).softmax(-1)
+        parts, shares = joined.split(self.input_sizes, -1), weights.split(1, -1)
+        terms = [shares[k] * block(parts[k]) for k, block in enumerate(self.variables)]
+        return torch.stack(terms).sum(0), weights
+
+
+# torch.fx cannot follow a branch on a shape, so it records the functions below as calls.
 
 
 @torch.fx.wrap
@@ -168,3 +260,13 @@ def _checked(
 @torch.fx.wrap
 def _add_over_time(steps: Tensor, term: Tensor) -> Tensor:
     return steps + (term if term.dim() == steps.dim() else term.unsqueeze(-2))
+
+
+@torch.fx.wrap
+def _joined(x: Tensor | list[Tensor], sizes: list[int]) -> Tensor:
+    if isinstance(x, Tensor):
+        return x
+    widths = [part.shape[-1] for part in x]
+    if not torch.jit.is_tracing() and widths != sizes:
+        raise ValueError(f"the variables must have widths {sizes}, got {widths}")
+    return torch.cat(x, -1)
