@@ -5,11 +5,14 @@ from __future__ import annotations
 import copy
 import dataclasses
 import functools
+import inspect
 import zlib
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
+
+from ._peer_names import advice
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -38,6 +41,14 @@ class Parameters:
             KINDS[cls.__name__] = cls
             cls._kind = cls.__name__
 
+    def __new__(cls, *args: Any, **keywords: Any) -> Self:
+        """Python's own error for another library's keyword would not say what ours is."""
+        names = getattr(cls, "__dataclass_fields__", {}).keys()
+        for keyword in keywords.keys() - names:
+            if (hint := advice(keyword, names)) and not _takes(cls.__init__, keyword):
+                raise TypeError(f"{cls.__name__} has no parameter {keyword!r}: {hint}")
+        return super().__new__(cls)
+
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """The arguments by name; with `deep`, nested ones too, such as `reservoir__radius`."""
         params = {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
@@ -53,9 +64,8 @@ class Parameters:
         for key in sorted(params, key=lambda key: "__" in key):
             name, _, nested = key.partition("__")
             if name not in names:
-                raise ValueError(
-                    f"{type(self).__name__} has no parameter {name!r}; it has {', '.join(names)}"
-                )
+                hint = advice(name, names) or f"it has {', '.join(names)}"
+                raise ValueError(f"{type(self).__name__} has no parameter {name!r}: {hint}")
             owner = changed.get(name, names[name])
             changed[name] = _with_param(owner, name, nested, params[key]) if nested else params[key]
         vars(self).update(changed)
@@ -91,6 +101,12 @@ class Parameters:
                 if field.name in options
             }
         )
+
+
+def _takes(function: Callable[..., Any], keyword: str) -> bool:
+    """A user's subclass may have an `__init__` with keywords of its own."""
+    parameters = inspect.signature(function).parameters
+    return keyword in parameters or any(p.kind is p.VAR_KEYWORD for p in parameters.values())
 
 
 @functools.cache

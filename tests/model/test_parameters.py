@@ -1,5 +1,7 @@
 """Options: scikit-learn's conventions, that each has an effect, and that bad ones are refused."""
 
+import re
+
 import numpy as np
 import pytest
 from catalog import OPTIONS, model, problem
@@ -104,11 +106,41 @@ def test_a_bad_option_is_named_and_the_earlier_fit_stays(options, message):
     assert_array_equal(esn.set_params(n_threads=None).predict(X), expected)
 
 
+@pytest.mark.parametrize(
+    ("make", "keyword", "ours"),
+    [
+        (eg.ESN, "spectral_radius", "reservoir=rand_sparse(radius=...)"),
+        (eg.ESN, "radius", "reservoir=rand_sparse(radius=...)"),
+        (eg.ESN, "lr", "reservoir_driver=RNN(leaky_coefficient=...)"),
+        (eg.ESN, "ridge", "readout=StandardRidge(reg=...)"),
+        (eg.ESNClassifier, "ridge", "reg"),
+        (eg.nvar, "warmup", "washout"),
+        (eg.RNN, "lr", "leaky_coefficient"),
+        (eg.rand_sparse, "sr", "radius"),
+        (eg.GRNRegressor, "lr", "learning_rate"),
+    ],
+)
+def test_another_librarys_keyword_gets_our_name(make, keyword, ours):
+    message = re.escape(f"no parameter {keyword!r}: use {ours}") + "$"
+    with pytest.raises(TypeError, match=message):
+        make(**{keyword: 0.5})
+    with pytest.raises(ValueError, match=message):
+        make().set_params(**{keyword: 0.5})
+
+
 def test_an_unknown_keyword_is_named():
-    with pytest.raises(TypeError, match="spectral_radius"):
-        eg.ESN(spectral_radius=0.9)
-    with pytest.raises(ValueError, match=r"no parameter 'rho'; it has radius"):
-        model().set_params(reservoir__rho=0.9)
+    with pytest.raises(TypeError, match="colour"):
+        eg.ESN(colour=1)
+    with pytest.raises(ValueError, match=r"no parameter 'colour': it has radius"):
+        model().set_params(reservoir__colour=1)
+
+
+def test_a_subclass_may_take_another_librarys_keyword():
+    class Leaky(eg.ESN):
+        def __init__(self, lr):
+            super().__init__(reservoir_driver=eg.RNN("tanh", lr))
+
+    assert Leaky(lr=0.5).reservoir_driver.leaky_coefficient == 0.5
 
 
 BAD_CALLS = [
