@@ -138,7 +138,7 @@ def test_other_files_are_refused(good, path):
         eg.load(path.with_name("missing"))
 
 
-@pytest.mark.parametrize("tag", [4, 5, 6, 7, 8, 9])
+@pytest.mark.parametrize("tag", [4, 5, 6, 7, 8, 9, 11])
 @pytest.mark.parametrize("size", [2**30, 2**62])
 def test_huge_sizes_are_refused(tag, size, path):
     assert_refused(path, sealed(struct.pack("<BQQ", tag, size, size)))

@@ -1,8 +1,10 @@
 #include "core/archive.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <cstring>
+#include <limits>
 
 #include "core/parallel.hpp"
 
@@ -18,6 +20,16 @@ using Type = Value::Type;
 constexpr std::string_view magic = "ECHOGATE";
 constexpr std::size_t header_size = magic.size() + sizeof(std::uint32_t) + sizeof(std::uint64_t);
 constexpr int max_depth = 32;
+
+/// The tag of a double matrix whose values are all floats, and are stored as such.
+constexpr auto narrowed_matrix = static_cast<std::uint8_t>(11);
+
+bool holds_only_floats(const Matrix& matrix) {
+  return std::all_of(matrix.data(), matrix.data() + matrix.size(), [](double value) {
+    return std::abs(value) <= std::numeric_limits<float>::max() &&
+           static_cast<float>(value) == value;
+  });
+}
 
 /// The CRC-32 of zlib and PNG, eight bytes at a time.
 std::uint32_t checksum(std::string_view bytes) {
@@ -60,6 +72,10 @@ class Encoder {
   void put_count(Index count) { put<std::uint64_t>(count); }
 
   void put_value(const Value& value, std::string_view name) {
+    if (value.type() == Type::matrix && holds_only_floats(value.as<Matrix>())) {
+      put(narrowed_matrix);
+      return put_dense<float>(value.as<Matrix>().cast<float>());
+    }
     put(value.type());
     switch (value.type()) {
       case Type::none:
@@ -136,7 +152,9 @@ class Decoder {
 
   Value take_value(int depth) {
     require<FormatError>(depth < max_depth, "the model file is nested too deeply");
-    switch (take<Type>()) {
+    const auto tag = take<std::uint8_t>();
+    if (tag == narrowed_matrix) return Value::of<Matrix>(take_dense<float>().cast<double>());
+    switch (static_cast<Type>(tag)) {
       case Type::none:
         return {};
       case Type::boolean:
@@ -148,9 +166,9 @@ class Decoder {
       case Type::text:
         return Value::of(take_text());
       case Type::matrix:
-        return take_dense<double>();
+        return Value::of(take_dense<double>());
       case Type::single_matrix:
-        return take_dense<float>();
+        return Value::of(take_dense<float>());
       case Type::sparse_matrix:
         return take_sparse();
       case Type::list: {
@@ -200,13 +218,13 @@ class Decoder {
   }
 
   template <class T>
-  Value take_dense() {
+  MatrixOf<T> take_dense() {
     const Index rows = take_count();
     const Index cols = take_count();
     expect(rows * cols, sizeof(T));
     MatrixOf<T> matrix(rows, cols);
     take(matrix.data(), matrix.size());
-    return Value::of(std::move(matrix));
+    return matrix;
   }
 
   Value take_sparse() {

@@ -17,4 +17,7 @@ std::string encode(const Value& value);
 /// Throws FormatError. Memory stays within a fixed multiple of the input's size.
 Value decode(std::string_view bytes);
 
+/// Replaces a file atomically: a full disk or a kill leaves the old one whole.
+void replace_file(const std::filesystem::path& path, const std::string& bytes);
+
 }}

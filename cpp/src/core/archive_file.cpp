@@ -41,8 +41,7 @@ void write_durably(const fs::path& path, const std::string& bytes, const fs::pat
 
 }  // namespace
 
-void write_model_file(const fs::path& path, const Value& value) {
-  const std::string bytes = encode(value);
+void replace_file(const fs::path& path, const std::string& bytes) {
   const fs::path target = fs::weakly_canonical(path);  // write through a link, not over it
   require(!fs::is_other(target), "cannot save the model: ", path, " is not a regular file");
   const fs::path draft = target.parent_path() / join(".echogate-", resolve_seed({}), ".tmp");
@@ -54,6 +53,10 @@ void write_model_file(const fs::path& path, const Value& value) {
     fs::remove(draft, ignored);
     throw;
   }
+}
+
+void write_model_file(const fs::path& path, const Value& value) {
+  replace_file(path, encode(value));
 }
 
 Value read_model_file(const fs::path& path) {

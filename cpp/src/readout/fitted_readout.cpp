@@ -26,9 +26,7 @@ void climb(const Guard& guard, const ConstMatrixRef<double>& features, ReadoutBu
     shares.row(rung) = buffers.probed.colwise().squaredNorm();
   };
   probe(0);
-  // Up to this, the readout is better than the rungs above could be, however familiar to them.
-  const double best_above = std::min(guard.errors.tail(shares.rows() - 1).minCoeff(), 1.0);
-  const double harmless = std::max(best_above / guard.errors[0], 1.0);
+  const double harmless = Guard::harmless_novelty(guard.errors);
   bool any_novel = false;
   for (Index col = 0; col < shares.cols(); ++col) {
     buffers.novelty[col] = std::sqrt(shares(0, col));

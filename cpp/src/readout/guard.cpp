@@ -125,8 +125,7 @@ class NoveltyRecords {
 }  // namespace
 
 Guard Guard::above(const LeastSquares& problem, const std::vector<Index>& plain_inputs) {
-  constexpr double tolerable_error = 0.015;  // deviations of the targets
-  constexpr double input_share = 1e-9;       // of the other features' penalty
+  constexpr double input_share = 1e-9;  // of the other features' penalty
   const Columns columns = problem.columns();
   const double energy = std::max(problem.energy(), 1e-200);
   const double lowest = std::max(problem.penalty(), 1e-30 * energy);
@@ -175,6 +174,9 @@ void Guard::calibrate(const Matrix& known, const TrainingSet* data) {
     const double largest = records.largest(rung) > 1e-12 ? margin * records.largest(rung) : 1;
     probes[rung].weights /= largest;
     probes[rung].intercept /= largest;
+    // The probes are most of a saved model, and values that are floats take half the room.
+    if (rung > 0 && float_rounding_of(probes[rung].weights) < 1e-3)
+      probes[rung].weights = probes[rung].weights.cast<float>().cast<double>();
   }
   witnesses = records.rows();
 }

@@ -1,8 +1,15 @@
 #pragma once
 
+#include <limits>
+
 #include "readout/least_squares.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI {
+
+/// About how far float's rounding, of these weights or of features of unit size, moves the results.
+inline double float_rounding_of(const ConstMatrixRef<double>& weights) {
+  return std::numeric_limits<float>::epsilon() * weights.norm();
+}
 
 /// Keeps a ridge readout sane on rows unlike its training data.
 ///
@@ -20,6 +27,7 @@ namespace echogate { inline namespace ECHOGATE_ABI {
 /// rows are untouched, and a nearly exact readout goes on extrapolating while it is the best.
 struct Guard {
   static constexpr Index probe_count = 8;
+  static constexpr double tolerable_error = 0.015;  ///< In deviations of the targets.
 
   std::vector<LinearModel> probes;  ///< For each rung, the readout first.
   Vector errors;                    ///< Each rung's on the training rows, over the tolerable error.
@@ -38,6 +46,15 @@ struct Guard {
   /// Scales the probes to the most novel among `known` features and the rows of `data`, if any,
   /// and keeps those as the witnesses.
   void calibrate(const Matrix& known, const TrainingSet* data);
+
+  /// The novelty up to which the lowest rung is better than those above could be, however familiar
+  /// the row is to them. `errors` are the rungs' own.
+  static double harmless_novelty(const Vector& errors) {
+    double best_above = 1;
+    for (Index rung = 1; rung < errors.size(); ++rung)
+      best_above = std::min(best_above, errors[rung]);
+    return std::max(best_above / errors[0], 1.0);
+  }
 
   bool has_shape(Columns columns) const;
 
