@@ -1,5 +1,7 @@
 #include "echogate/model/esn.hpp"
 
+#include <pybind11/stl/filesystem.h>
+
 #include "model/validation.hpp"
 #include "training_data.hpp"
 
@@ -74,6 +76,12 @@ void bind_reading(py::class_<ESN>& bound) {
     description["hybrid"] = model.physical_size > 0;
     description["dtype"] = to_python(to_value(model.options.dtype));
     return description;
+  });
+  bound.def("save", [](const ESN& esn, const std::filesystem::path& path, bool trainable) {
+    without_gil([&] { esn.save(path, trainable); });
+  });
+  bound.def("export_c", [](const ESN& esn, const std::filesystem::path& path, py::handle options) {
+    without_gil([&, given = from_python<CExportOptions>(options)] { esn.export_c(path, given); });
   });
   bound.def("state", [](const ESN& esn) { return to_numpy(esn.fitted().state); });
   bound.def("drive_scaler",

@@ -42,12 +42,26 @@ class SharedStream {
     return step(static_cast<const double*>(array.data()), array.size());
   }
 
+  py::object coast(py::handle array) {
+    if (array.is_none()) return run([](Stream& stream) -> const Vector& { return stream.coast(); });
+    const Vector row = flat(view_of(array).to_matrix());
+    return run([&](Stream& stream) -> const Vector& { return stream.coast(row); });
+  }
+
  private:
   py::object step(const double* input, Index size) {
+    return run([&](Stream& stream) -> const Vector& {
+      return stream.step(Eigen::Map<const Vector>(input, size));
+    });
+  }
+
+  /// The outputs of `advance(stream)`, in the model's precision and form.
+  template <class Advance>
+  py::object run(const Advance& advance) {
     return use([&](Stream& stream) -> py::object {
       std::optional<GilReleased> released;
       if (releases_gil_) released.emplace();
-      const Vector& output = stream.step(Eigen::Map<const Vector>(input, size));
+      const Vector& output = advance(stream);
       released.reset();
       const bool single = stream.model().options.dtype == Precision::float32;
       if (stream.model().schema.flat_output)
@@ -86,6 +100,7 @@ void bind_stream(py::module_& module) {
         return std::make_unique<SharedStream>(esn.stream(matrix_or_empty(context)));
       }))
       .def("step", [](SharedStream& shared, py::handle input) { return shared.step(input); })
+      .def("coast", &SharedStream::coast)
       .def("learn", taking_row(&Stream::learn))
       .def("force", taking_row(&Stream::force))
       .def("set_state", taking_row(&Stream::set_state))

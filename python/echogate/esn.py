@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import operator
+import os
 import threading
 import time
 import weakref
@@ -260,6 +261,64 @@ class ESN(Model, Transformer):
         form = model._fitted().describe()
         rows = context_rows(context, form["context_names"], 1)
         return Stream(_core.Stream(model._native, rows), form, model._with_native)
+
+    def save(self, path: str | os.PathLike[str], trainable: bool = True) -> None:
+        """Write the fitted model to a file that `echogate.load` and C++ both read.
+
+        Parameters
+        ----------
+        path
+            The file, which is replaced whole or not at all.
+        trainable
+            If False, leave out what only further training needs, which is most of the file. The
+            loaded model predicts the same, but refuses `partial_fit`, `with_penalty` and a
+            stream's `learn`.
+
+        Examples
+        --------
+        >>> import tempfile, numpy as np, echogate as eg
+        >>> esn = eg.ESN(30, tune=False, random_state=0).fit(np.sin(np.arange(300) / 5))
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     esn.save(f"{folder}/sine.echogate", trainable=False)
+        ...     loaded = eg.load(f"{folder}/sine.echogate")
+        >>> np.array_equal(loaded.generate(10), esn.generate(10))
+        True
+        """
+        self._fitted().save(path, trainable)
+
+    def export_c(
+        self,
+        path: str | os.PathLike[str],
+        name: str | None = None,
+        dtype: DTypeLike | None = None,
+    ) -> None:
+        """Write the model as one C99 header, which needs only `<math.h>` and never allocates.
+
+        The header holds the weights, a state struct, and `reset`, `step` and `coast`, which do
+        what a stream's do. A model with a custom activation or a `physical_model` is refused.
+
+        Parameters
+        ----------
+        path
+            The header, which is replaced whole or not at all.
+        name
+            The prefix of every name in it, so that several models can share a program. By
+            default it is made from the file's name: "pump.h" gives `pump_step`.
+        dtype
+            "float32" for C's float, or "float64" for double. By default the model's own.
+
+        Examples
+        --------
+        >>> import pathlib, tempfile, numpy as np, echogate as eg
+        >>> esn = eg.ESN(30, tune=False, random_state=0).fit(np.sin(np.arange(300) / 5))
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     header = pathlib.Path(folder, "pump.h")
+        ...     esn.export_c(header, dtype="float32")
+        ...     "int pump_step(" in header.read_text()
+        True
+        """
+        precision = None if dtype is None else np.dtype(dtype).name
+        self._fitted().export_c(path, {"name": name, "dtype": precision})
 
     def get_weights(self, layer: int = 0, member: int = 0, sparse: bool = False) -> dict[str, Any]:
         """Copies of a layer's matrices by name ("W", "W_in", "b", "Wr"...), dense or as SciPy's."""

@@ -36,6 +36,37 @@ class Stream(Generic[ModelT]):
             return self._step(_as_row(u, "the input", self._form["input_names"]))
         return output
 
+    def coast(self, u: Any = None) -> Any:
+        """Take a step for which readings are missing.
+
+        Where the model was fitted to predict an input's next value, its own prediction stands in
+        for the reading. Any other input keeps its last value. So the state keeps time, which it
+        would not if the step were skipped.
+
+        Parameters
+        ----------
+        u
+            One row of inputs, with NaN or None for each missing one; a dict may leave them out.
+            By default all are missing. With none missing, this is `step`.
+
+        Returns
+        -------
+        The outputs, as from `step`.
+
+        Examples
+        --------
+        >>> import numpy as np, echogate as eg
+        >>> wave = np.sin(np.arange(400) / 5)
+        >>> stream = eg.ESN(30, tune=False, random_state=0).fit(wave[:301]).stream()
+        >>> _ = stream.step(wave[300])
+        >>> bool(abs(stream.coast() - wave[302]) < 1e-3)  # wave[301] never came
+        True
+        """
+        names = self._form["input_names"]
+        if isinstance(u, dict) and names and all(isinstance(label, str) for label in u):
+            u = dict.fromkeys(names, np.nan) | u
+        return self._native.coast(None if u is None else _as_row(u, "the input", names))
+
     def learn(self, y: Any) -> None:
         """Update this stream's RLS or LMS readout with the true target of the last step."""
         self._native.learn(_as_row(y, "the target", self._form["output_names"]))

@@ -61,6 +61,8 @@ TEST(a_step_allocates_nothing) {
         stream.step(X.row(step));
         stream.step(column_major.row(step));
         stream.step(Eigen::Vector2d(0.5, 9));  // novel, so that the guard acts
+        stream.coast(Eigen::Vector2d(0.5, std::nan("")));
+        stream.coast();
       }
       stream.reset();
     });

@@ -1,3 +1,5 @@
+#include <fstream>
+
 #include "check.hpp"
 #include "samples.hpp"
 
@@ -39,6 +41,39 @@ TEST(a_loaded_model_predicts_the_same_bits) {
   CHECK_THROWS(FormatError, "ESNClassifier", ESNClassifier::load("saved.echogate"));
   CHECK_THROWS(std::system_error, "missing", ESN::load("missing.echogate"));
   CHECK_THROWS(std::system_error, "cannot save", model.save("missing/saved.echogate"));
+}
+
+TEST(a_matrix_of_floats_takes_half_the_room_and_stays_double) {
+  const Matrix half = Matrix::Constant(1, 1, 0.5);
+  const std::string file = encode(Value::of(half));
+  CHECK(file == framed(bytes_of<std::uint8_t>(11) + count(1) + count(1) + bytes_of(0.5F)));
+  CHECK(decode(file).as<Matrix>() == half);
+}
+
+TEST(a_model_can_be_saved_for_prediction_alone_or_as_c) {
+  const Matrix X = noise(20, 2, 1);
+  const ESN model = fitted_esn(seeded(30));
+  model.save("small.echogate", false);
+  ESN loaded = ESN::load("small.echogate");
+  CHECK_CLOSE(loaded.predict(X), model.predict(X), 0);
+  CHECK_THROWS(std::invalid_argument, "trainable", loaded.partial_fit(X, product_of_columns(X)));
+
+  // A locale that writes 1234.5 as 1.234,5 must not reach the header.
+  struct Continental : std::numpunct<char> {
+    char do_decimal_point() const override { return ','; }
+    char do_thousands_sep() const override { return '.'; }
+    std::string do_grouping() const override { return "\1"; }
+  };
+  const auto header = [&] {
+    loaded.export_c("exported.h", {"pump", Precision::float32});
+    return join(std::ifstream("exported.h").rdbuf());
+  };
+  const std::string plain = header();
+  const std::locale before = std::locale::global({std::locale(), new Continental});
+  const std::string continental = header();
+  std::locale::global(before);
+  CHECK(plain.find("typedef float pump_real;") != std::string::npos);
+  CHECK(continental == plain);
 }
 
 TEST(every_truncation_and_flipped_bit_is_refused) {

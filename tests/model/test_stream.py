@@ -9,6 +9,8 @@ import pytest
 from catalog import OPTIONS, model, problem
 from numpy.testing import assert_allclose, assert_array_equal
 
+import echogate as eg
+
 X, y = problem()
 
 
@@ -86,3 +88,50 @@ def test_a_reset_stream_gives_back_the_model():
     run(stream)
     stream.reset()
     assert_array_equal(stream.to_model().generate(3), esn.generate(3))
+
+
+def test_coasting_a_model_of_next_rows_is_its_closed_loop():
+    esn = model().fit(eg.datasets.lorenz(600))
+    stream = esn.stream()
+    assert_allclose([stream.coast() for _ in range(10)], esn.generate(10), atol=1e-7)
+
+
+def test_a_missing_reading_is_predicted_if_it_can_be_and_else_held():
+    frame = pd.DataFrame({"valve": X[:, 0], "level": y})
+    esn = model().fit(frame[:-1], frame[["level"]][1:])
+    coasting, told = esn.stream(), esn.stream()
+    predicted = coasting.step([0.5, 2.5])[0]
+    told.step([0.5, 2.5])
+    for given, valve in (({"valve": 1.5}, 1.5), ([None, np.nan], 1.5), ([2, np.nan], 2), (None, 2)):
+        expected = told.step([valve, predicted])
+        assert_array_equal(coasting.coast(given), expected)
+        predicted = expected[0]
+    assert_array_equal(coasting.coast({"level": 2.2}), told.step([2, 2.2]))
+
+
+def test_a_plant_holds_its_last_input(tmp_path):
+    model().fit(X[:, 0], y).save(tmp_path / "plant")
+    esn = eg.load(tmp_path / "plant")
+    stream = esn.stream()
+    assert stream.coast() == esn.stream().step(X[-1, 0])
+    stream.step(3.0)
+    assert stream.to_model().stream().coast() == stream.step(3.0)
+    stream.reset()
+    assert stream.coast(np.nan) == esn.stream().step(X[-1, 0])
+
+
+def test_a_model_fitted_row_by_row_coasts_on_its_predictions():
+    wave, esn = np.sin(np.arange(150) / 5), model(tune=False)
+    for value in wave:
+        esn.partial_fit([value])
+    stream = esn.stream()
+    assert_allclose([stream.coast() for _ in range(5)], esn.generate(5), atol=1e-7)
+
+
+def test_coasting_refuses_what_is_not_a_gap():
+    stream = model().fit(pd.DataFrame(X, columns=["a", "b"]), y).stream()
+    state = stream.state
+    for row, message in (([1, np.inf], "infinity"), ([np.nan], "1 values"), ({"c": 1}, "'c'")):
+        with pytest.raises(ValueError, match=message):
+            stream.coast(row)
+    assert_array_equal(stream.state, state)

@@ -24,6 +24,7 @@ ESN& ESN::fit(const TrainingData& data) {
 }
 
 ESN& ESN::partial_fit(const TrainingData& data, bool continues) {
+  if (fitted_) fitted_->require_trainable("partial_fit");
   const Team team(options_.n_threads);
   fitted_ = std::make_shared<const FittedESN>(
       fit_further(fitted_ ? fitted_->requested : options_, fitted_.get(), data, continues));
@@ -67,9 +68,14 @@ ESN ESN::with_penalty(double reg) const {
   const Team team(options_.n_threads);
   const auto* ridge = std::get_if<StandardRidge>(&fitted().options.readout);
   require(ridge != nullptr, "with_penalty needs a StandardRidge readout");
+  fitted().require_trainable("with_penalty");
   FittedESN model = fitted();
   solve_again(model, StandardRidge(reg, ridge->fit_intercept));
   return ESN(std::move(model));
+}
+
+void ESN::save(const std::filesystem::path& path, bool trainable) const {
+  write_model_file(path, trainable ? to_value() : fitted().untrainable().to_value());
 }
 
 Value ESN::to_value() const { return fitted().to_value(); }

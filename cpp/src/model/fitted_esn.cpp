@@ -1,5 +1,6 @@
 #include "model/fitted_esn.hpp"
 
+#include "model/closed_loop.hpp"
 #include "model/settings.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI {
@@ -46,6 +47,9 @@ struct SavedESN {
     visit("data", model.data);
     visit("held", model.held);
     visit("report", model.report);
+    visit("last_input", model.last_input);
+    visit("predicts_inputs", model.predicts_inputs);
+    visit("trainable", model.trainable);
   }
 };
 
@@ -61,6 +65,11 @@ ESNOptions options_of_version_1() {
 void FittedESN::require_trained() const {
   require<NotFittedError>(members.front().readout.trained(), "this ESN is not fitted yet: it has ",
                           "seen no target beyond its washout of ", washout, " rows");
+}
+
+void FittedESN::require_trainable(const char* action) const {
+  require(trainable, action, " needs what this model's file left out, since it was saved with ",
+          "trainable=False: load a file that was saved without that, or call fit");
 }
 
 void FittedESN::require_guarded() const {
@@ -107,6 +116,32 @@ Matrix FittedESN::drive_of(const SeriesView& series) const {
   return drive;
 }
 
+std::vector<Index> FittedESN::predicted_inputs() const {
+  return predicts_inputs ? LoopWiring::of(*this, outputs).fed : std::vector<Index>();
+}
+
+Vector FittedESN::expected_input() const {
+  Vector expected = last_input.size() > 0 ? last_input : drive_scaler.offset.head(inputs);
+  const std::vector<Index> predicted = predicted_inputs();
+  for (Index k = 0; k < size_of(predicted); ++k) {
+    if (std::isfinite(last_target[k])) expected[predicted[k]] = last_target[k];
+  }
+  return expected;
+}
+
+FittedESN FittedESN::untrainable() const {
+  require_trained();
+  FittedESN model = *this;
+  model.trainable = false;
+  model.held.reset();
+  for (Member& member : model.members) {
+    member.readout.summaries.clear();
+    member.readout.sensitivity.reset();
+    if (member.readout.guard) member.readout.guard->witnesses = {};
+  }
+  return model;
+}
+
 Value FittedESN::to_value() const {
   ESNOptions portable = requested;
   portable.physical_model = {};
@@ -135,6 +170,10 @@ FittedESN FittedESN::from_value(const Value& value) {
   model.target_scaler.check(model.outputs);
   model.schema.check(model.inputs, model.outputs);
   if (model.data) model.data->check(model);
+  require((model.last_input.size() == 0 || model.last_input.size() == model.inputs) &&
+              model.last_input.allFinite() &&
+              (!model.predicts_inputs || model.outputs <= model.inputs),
+          "what stands in for a missing reading does not fit the inputs");
 
   // The state is in the file, so its size bounds what the options may ask to have allocated.
   const Index reservoir_inputs = model.inputs + model.physical_size;

@@ -63,6 +63,10 @@ struct FittedESN {
   FitReport report = {};
   ESNOptions requested = {};  ///< As the caller gave them.
 
+  Vector last_input = {};        ///< Of training, in the caller's units. Older files lack it.
+  bool predicts_inputs = false;  ///< Whether each target was the next value of an input.
+  bool trainable = true;         ///< False once what only training needs has been left out.
+
   /// `data`, which every model has while it is being fitted.
   const DataSummary& summary() const {
     if (!data) fail<std::invalid_argument>("the summary of the data is missing");
@@ -81,6 +85,9 @@ struct FittedESN {
   /// Throws NotFittedError if `partial_fit` has seen nothing but washout so far.
   void require_trained() const;
 
+  /// Throws std::invalid_argument, naming the `action`, unless the model is `trainable`.
+  void require_trainable(const char* action) const;
+
   /// Throws std::invalid_argument unless the model has a guard, which measures novelty.
   void require_guarded() const;
 
@@ -96,6 +103,15 @@ struct FittedESN {
 
   /// The inputs, then the physical model's prediction, with room for the fed-back outputs.
   Matrix drive_of(const SeriesView& series) const;
+
+  /// For each output, the input whose next value it predicts; empty unless `predicts_inputs`.
+  std::vector<Index> predicted_inputs() const;
+
+  /// What stands in for readings that are missing in the first step after training.
+  Vector expected_input() const;
+
+  /// A copy that predicts the same, without what only further training needs.
+  FittedESN untrainable() const;
 
   /// The physical model is left out: no file can hold it.
   Value to_value() const;

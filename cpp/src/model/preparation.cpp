@@ -1,5 +1,6 @@
 #include "core/rare_events.hpp"
 #include "model/fit_plan.hpp"
+#include "model/loop_trials.hpp"
 #include "model/selection.hpp"
 #include "model/settings.hpp"
 #include "reservoir/initializers/sampling.hpp"
@@ -141,6 +142,7 @@ FittedESN prepare(const ESNOptions& options, const DataSummary& summary, const C
     model.report = chosen;
   }
   model.requested = options;
+  model.predicts_inputs = next_row_wiring(model, sample).has_value();
   if (options.sensitivity_penalty) model.report.sensitivity_penalty = *options.sensitivity_penalty;
   Random random(seed);
   for (Index member = 0; member < options.ensemble; ++member)

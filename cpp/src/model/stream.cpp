@@ -15,16 +15,26 @@ struct Stream::State {
   RunningESN running;
   Vector output;
   Vector last_target;
+  std::vector<Index> predicted_inputs;
+  Vector first_expected_input;            ///< The model's, kept so that `reset` does not allocate.
+  Vector expected_input = {};             ///< What stands in for missing readings in the next step.
   std::optional<FittedESN> learned = {};  ///< Copied from the model at the first `learn`.
   Vector table_row = {};
   bool stepped = false;
+
+  void take_as_last_target(const Row& target) {
+    last_target = target;
+    for (Index k = 0; k < size_of(predicted_inputs); ++k)
+      expected_input[predicted_inputs[k]] = target[k];
+  }
 };
 
 Stream::Stream(const std::shared_ptr<const FittedESN>& model, const Matrix& context) {
   model->require_trained();
   model->check_context(context, 1);
-  state_ = std::make_unique<State>(
-      State{model, RunningESN(*model, 1), Vector(model->outputs), model->last_target});
+  state_ = std::make_unique<State>(State{model, RunningESN(*model, 1), Vector(model->outputs),
+                                         model->last_target, model->predicted_inputs(),
+                                         model->expected_input()});
   state_->running.set_context(0, context.data());
   reset();
 }
@@ -38,16 +48,28 @@ const FittedESN& Stream::model() const { return *state_->model; }
 
 const Vector& Stream::step(const Row& input) {
   State& own = *state_;
-  check_row(view_of(input), "the input", model().inputs);
-  own.running.inputs.col(0) = input;
+  check_row(view_of(input), "the input", model().inputs, Gaps::allowed);
+  for (Index col = 0; col < input.size(); ++col) {
+    require(!std::isnan(input[col]), "the input contains NaN at column ", col,
+            ": call coast to go on without a reading");
+  }
+  own.running.inputs.col(0) = own.expected_input = input;
   own.running.advance();
   own.running.read_out(own.learned ? *own.learned : model());
   own.output = own.running.outputs.col(0);
   require<NumericalError>(own.output.allFinite(), "the output is not finite");
-  own.last_target = own.output;
+  own.take_as_last_target(own.output);
   own.stepped = true;
   return own.output;
 }
+
+const Vector& Stream::coast(const Row& input) {
+  check_row(view_of(input), "the input", model().inputs, Gaps::allowed);
+  state_->expected_input = input.array().isNaN().select(state_->expected_input, input);
+  return coast();
+}
+
+const Vector& Stream::coast() { return step(state_->expected_input); }
 
 std::optional<double> Stream::novelty() const {
   if (!model().guarded() || !state_->stepped) return {};
@@ -56,6 +78,7 @@ std::optional<double> Stream::novelty() const {
 
 void Stream::learn(const Row& target) {
   State& own = *state_;
+  model().require_trainable("learn");
   require(own.stepped, "learn takes the target of the last step: call step first");
   check_row(view_of(target), "the target", model().outputs, Gaps::allowed);
   if (target.hasNaN()) return;
@@ -71,7 +94,7 @@ void Stream::learn(const Row& target) {
     learn_one(learned.options.readout, learned.members[index].readout, own.table_row);
   }
   if (learned.options.feedback) force(target);
-  own.last_target = target;
+  own.take_as_last_target(target);
 }
 
 void Stream::force(const Row& target) {
@@ -98,6 +121,7 @@ void Stream::set_state(const Vector& state) {
 void Stream::reset() {
   set_state(model().state);
   state_->last_target = model().last_target;
+  state_->expected_input = state_->first_expected_input;
 }
 
 FittedESN Stream::snapshot() const {
@@ -106,6 +130,7 @@ FittedESN Stream::snapshot() const {
   fitted.open_end.reset();
   fitted.state = state();
   fitted.last_target = state_->last_target;
+  fitted.last_input = state_->expected_input;
   return fitted;
 }
 

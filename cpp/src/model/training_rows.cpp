@@ -170,6 +170,8 @@ void TrainingRows::move_to_end(FittedESN& model) const {
   const SeriesView& last = data_.targets.back();
   const bool single = drives_.size() == 1;
   model.last_target = last.middle_rows(last.rows() - 1, 1).to_matrix().transpose();
+  const SeriesView last_drive = drives_.back().middle_rows(drives_.back().rows() - 1, 1);
+  model.last_input = last_drive.to_matrix().leftCols(model.inputs).transpose();
   model.state = end_;
   require<NumericalError>(model.state.allFinite(), diverged_message);
   model.open_end.reset();

@@ -163,6 +163,21 @@ struct Coefficients {
   std::optional<double> penalty;  ///< The first member's. LMS has none.
 };
 
+struct CExportOptions {
+  /// The prefix of every name in the header, so that several models can share a program. Empty:
+  /// made from the file's name.
+  std::optional<std::string> name = {};
+
+  /// Whether the code computes in float or in double. Empty: as the model does.
+  std::optional<Precision> dtype = {};
+
+  template <class Visitor>
+  void fields(Visitor& visit) {
+    visit("name", name);
+    visit("dtype", dtype);
+  }
+};
+
 struct FittedESN;
 
 /// A fitted ESN run one step at a time, with a state of its own.
@@ -188,6 +203,13 @@ class Stream {
   /// infinity throws std::invalid_argument and leaves the state as it was; an output that is not
   /// finite throws NumericalError.
   const Vector& step(const Row& input);
+
+  /// A step for which readings are missing: those that are NaN, or with no argument all of them.
+  ///
+  /// Where the model was fitted to predict an input's next value, its own prediction stands in for
+  /// the reading. Any other input keeps its last value.
+  const Vector& coast(const Row& input);
+  const Vector& coast();
 
   /// That of the last step; see ESN::novelty. Empty before a step, or if the model has no guard.
   std::optional<double> novelty() const;
@@ -293,6 +315,18 @@ class ESN : public Persistent<ESN> {
 
   /// Gives a loaded hybrid model its physical model back.
   void set_physical_model(const MatrixFunction& physical_model);
+
+  /// Writes the model file. Unless it is `trainable`, the file leaves out what only further
+  /// training needs, which is most of it. The loaded model then predicts the same, but refuses
+  /// `partial_fit`, `with_penalty` and a stream's `learn`.
+  void save(const std::filesystem::path& path, bool trainable = true) const;
+
+  /// Writes one C99 header with the weights, a state struct, `reset`, `step` and `coast`, which do
+  /// what a stream's do. It needs only <math.h>, and never allocates.
+  ///
+  /// Throws std::invalid_argument, naming the cause, for a model that calls the user's own code, or
+  /// whose readout is too delicate for float.
+  void export_c(const std::filesystem::path& path, const CExportOptions& options = {}) const;
 
   Value to_value() const;
   static ESN from_value(const Value& value);

@@ -5,6 +5,22 @@
 
 namespace echogate { inline namespace ECHOGATE_ABI {
 
+/// The layer with W - W' - diffusion I in the place of its W.
+inline Layer antisymmetric(Layer layer, double diffusion) {
+  require_not_negative("diffusion", diffusion);
+  const SparseMatrix& drawn = layer.at("W", layer.units);
+  Links links(layer.units, layer.units, static_cast<double>((2 * drawn.nonZeros()) + layer.units));
+  for (Index unit = 0; unit < layer.units; ++unit) {
+    for (SparseMatrix::InnerIterator link(drawn, unit); link; ++link) {
+      links.add(unit, link.col(), link.value());
+      links.add(link.col(), unit, -link.value());
+    }
+    links.add(unit, unit, -diffusion);
+  }
+  layer.weights["W"] = links.finish();
+  return layer;
+}
+
 template <class T>
 class EulerCell final : public Cell<T> {
  public:
@@ -27,22 +43,6 @@ class EulerCell final : public Cell<T> {
   bool calls_python() const override { return activation_.calls_python(); }
 
  private:
-  static Layer antisymmetric(Layer layer, double diffusion) {
-    require_not_negative("diffusion", diffusion);
-    const SparseMatrix& drawn = layer.at("W", layer.units);
-    Links links(layer.units, layer.units,
-                static_cast<double>((2 * drawn.nonZeros()) + layer.units));
-    for (Index unit = 0; unit < layer.units; ++unit) {
-      for (SparseMatrix::InnerIterator link(drawn, unit); link; ++link) {
-        links.add(unit, link.col(), link.value());
-        links.add(link.col(), unit, -link.value());
-      }
-      links.add(unit, unit, -diffusion);
-    }
-    layer.weights["W"] = links.finish();
-    return layer;
-  }
-
   Preactivation<T> preactivation_;
   ActivationKernel activation_;
   T step_size_;
