@@ -40,6 +40,31 @@ TEST(a_team_runs_tasks_side_by_side) {
   CHECK(std::set(threads.begin(), threads.end()).size() == 3);
 }
 
+TEST(the_caller_waits_for_a_slow_helper_and_can_be_interrupted_meanwhile) {
+  const Team team(2);
+  const auto caller = std::this_thread::get_id();
+  std::atomic<int> arrived = 0;
+  const auto on_the_helper = [&](const std::function<void()>& action) {
+    arrived = 0;
+    parallel_for(2, much_work, [&](Index) {
+      for (++arrived; arrived < 2;) std::this_thread::yield();
+      if (std::this_thread::get_id() != caller) action();
+    });
+  };
+  bool finished = false;
+  on_the_helper([&] {
+    std::this_thread::sleep_for(std::chrono::milliseconds(30));
+    finished = true;
+  });
+  CHECK(finished);
+
+  static std::atomic<bool> helper_is_stuck = false;
+  const InterruptScope scope([] { require<std::runtime_error>(!helper_is_stuck, "stop"); });
+  CHECK_THROWS(std::runtime_error, "stop", on_the_helper([] {
+                 for (helper_is_stuck = true;; check_interrupt()) std::this_thread::yield();
+               }));
+}
+
 TEST(each_task_runs_once_even_after_a_failed_loop) {
   const Team team(3);
   for (int round = 0; round < 100; ++round) {

@@ -6,11 +6,11 @@
 
 #include "echogate/core/errors.hpp"
 
+#include "core/control_groups.hpp"
 #include "core/parallel.hpp"
 
 #ifdef _WIN32
-#define NOMINMAX
-#include <windows.h>
+#include "core/windows_api.hpp"
 #else
 #include <sys/mman.h>
 #include <unistd.h>
@@ -21,15 +21,14 @@ namespace {
 
 double machine_bytes() {
 #ifdef _WIN32
-  MEMORYSTATUSEX status{sizeof(MEMORYSTATUSEX)};
+  MEMORYSTATUSEX status{};
+  status.dwLength = sizeof status;
   GlobalMemoryStatusEx(&status);
   return static_cast<double>(status.ullTotalPhys);
 #else
   const double physical =
       static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
-  double container = 0;
-  const bool limited = static_cast<bool>(std::ifstream("/sys/fs/cgroup/memory.max") >> container);
-  return limited ? std::min(physical, container) : physical;
+  return std::min(physical, read_group_limits().memory_bytes);
 #endif
 }
 
@@ -39,7 +38,8 @@ void require_memory(double bytes, std::string_view purpose) {
   static const double available = machine_bytes();
   if (bytes <= available) return;
   throw MemoryError(join(std::fixed, std::setprecision(0), purpose, " needs ", bytes, " bytes (",
-                         bytes / 1e9, " GB), but this machine has ", available / 1e9, " GB"));
+                         std::setprecision(1), bytes / 1e9, " GB), but this process can have ",
+                         available / 1e9, " GB"));
 }
 
 Matrix large_zeros(Index rows, Index cols, std::string_view purpose) {
@@ -52,9 +52,9 @@ Matrix large_zeros(Index rows, Index cols, std::string_view purpose) {
 
 void prefer_huge_pages([[maybe_unused]] void* data, [[maybe_unused]] std::size_t bytes) {
 #ifdef MADV_HUGEPAGE
-  constexpr std::size_t page = 4096;
-  constexpr std::size_t huge_page = 2U << 20U;
-  if (bytes < huge_page) return;
+  constexpr std::size_t smallest_huge_page = 2U << 20U;
+  if (bytes < smallest_huge_page) return;
+  const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
   const std::size_t skip = page - (reinterpret_cast<std::uintptr_t>(data) % page);
   madvise(static_cast<char*>(data) + skip, bytes - skip, MADV_HUGEPAGE);
 #endif

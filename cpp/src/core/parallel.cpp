@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/control_groups.hpp"
 #include "echogate/core/errors.hpp"
 
 #ifdef __linux__
@@ -20,7 +21,6 @@ namespace echogate { inline namespace ECHOGATE_ABI {
 namespace {
 
 using Clock = std::chrono::steady_clock;
-using std::chrono::microseconds;
 using std::chrono::milliseconds;
 
 /// Starting a thread costs as much as this much arithmetic; handing work to a live one, far less.
@@ -80,16 +80,21 @@ bool spin_until(const Condition& ready) {
   return true;
 }
 
-int available_cpus() {
-  if (const char* requested = std::getenv("OMP_NUM_THREADS")) {
-    const long count = std::strtol(requested, nullptr, 10);
-    if (count > 0) return static_cast<int>(count);
-  }
+int allowed_cpus() {
 #ifdef __linux__
   cpu_set_t cpus;
   if (sched_getaffinity(0, sizeof cpus, &cpus) == 0) return CPU_COUNT(&cpus);
 #endif
   return std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
+}
+
+int available_cpus() {
+  if (const char* requested = std::getenv("OMP_NUM_THREADS")) {
+    const long count = std::strtol(requested, nullptr, 10);
+    if (count > 0) return static_cast<int>(count);
+  }
+  static const double quota = std::ceil(read_group_limits().cpus);
+  return static_cast<int>(std::min<double>(allowed_cpus(), quota));
 }
 
 /// Moves a new thread off this one's CPU, then frees it again. After an idle spell Linux starts a
@@ -136,15 +141,23 @@ class Team::Workers {
       const std::lock_guard lock(mutex_);
       loop_ = nullptr;
     }
-    const auto finished = [&] { return loop.helpers == 0; };
-    if (spin_until(finished)) return;
-    while (!finished()) {
-      std::this_thread::sleep_for(microseconds(50));
-      loop.guard(check_interrupt);
-    }
+    wait_for_helpers(loop);
   }
 
  private:
+  /// The last helper wakes this thread, since a timed sleep can last 15 ms on Windows.
+  void wait_for_helpers(Loop& loop) {
+    const auto finished = [&] { return loop.helpers == 0; };
+    if (spin_until(finished)) return;
+    caller_sleeps_ = true;
+    while (!finished()) {
+      loop.guard(check_interrupt);
+      std::unique_lock lock(mutex_);
+      helpers_finished_.wait_for(lock, milliseconds(10), finished);
+    }
+    caller_sleeps_ = false;
+  }
+
   void publish(Loop* loop, bool closing) {
     {
       const std::lock_guard lock(mutex_);
@@ -176,7 +189,10 @@ class Team::Workers {
       ++loop->helpers;
       lock.unlock();
       take_tasks(*loop);
-      --loop->helpers;
+      if (--loop->helpers == 0 && caller_sleeps_) {
+        lock.lock();
+        helpers_finished_.notify_one();
+      }
     }
   }
 
@@ -184,8 +200,10 @@ class Team::Workers {
   std::vector<std::thread> threads_;
   std::mutex mutex_;
   std::condition_variable announced_;
+  std::condition_variable helpers_finished_;
   std::atomic<long> announcements_ = 0;
   std::atomic<int> sleepers_ = 0;
+  std::atomic<bool> caller_sleeps_ = false;
   Loop* loop_ = nullptr;
   bool closing_ = false;
 };
