@@ -1,4 +1,5 @@
 find_package(Threads REQUIRED)
+include(CheckCXXCompilerFlag)
 
 # Compiles each folder of cpp/src as one unit, so that Eigen's templates are instantiated less
 # often. Names in anonymous namespaces must therefore be unique within a folder.
@@ -19,8 +20,14 @@ function(echogate_add_library target type level)
     set(flags_v3 /arch:AVX2)
     set(flags_v4 /arch:AVX512)
   else()
-    set(flags_v3 -march=x86-64-v3)
-    set(flags_v4 -march=x86-64-v4)
+    check_cxx_compiler_flag(-march=x86-64-v3 ECHOGATE_COMPILER_NAMES_LEVELS)
+    if(ECHOGATE_COMPILER_NAMES_LEVELS)
+      set(flags_v3 -march=x86-64-v3)
+      set(flags_v4 -march=x86-64-v4)
+    else()  # before GCC 11 and Clang 12, the first CPU of each level stands for it
+      set(flags_v3 -march=haswell)
+      set(flags_v4 -march=skylake-avx512)
+    endif()
     set(flags_native -march=native)
   endif()
   if(NOT level STREQUAL "baseline" AND NOT DEFINED flags_${level})
@@ -40,6 +47,10 @@ function(echogate_add_library target type level)
   target_link_libraries(${target} PUBLIC Threads::Threads)
   target_compile_features(${target} PUBLIC cxx_std_17)
   target_compile_options(${target} PUBLIC ${flags_${level}})
+  if(MINGW AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND NOT level STREQUAL "baseline")
+    # On Windows, GCC moves AVX values as if the stack were aligned for them, which it is not.
+    target_compile_options(${target} PUBLIC -Wa,-muse-unaligned-vector-move)
+  endif()
   if(ECHOGATE_PYTHON AND NOT SKBUILD)  # a developer's build, where an edit recompiles one file
     target_precompile_headers(${target} PRIVATE "${PROJECT_SOURCE_DIR}/cpp/src/core/fields.hpp")
   else()

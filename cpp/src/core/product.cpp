@@ -52,16 +52,16 @@ ECHOGATE_KERNEL void multiply_tile(const Product<T>& product) {
   const auto col = [&](Index tile) {
     return (tile % Packets * Size) - (is_last(tile) ? overlap : 0);
   };
-  std::array<Packet<T, Size>, std::size_t{Rows} * Packets> sums;
+  constexpr Index tiles = Index{Rows} * Packets;
+  std::array<Packet<T, Size>, tiles> sums;
   const T* const shift = product.shift != nullptr ? product.shift : &zeros_then_ones<T>[Size];
   ECHOGATE_UNROLL
-  for (Index tile = 0; tile < Index{Rows} * Packets; ++tile)
-    sums[tile] = packet_at<Size>(shift + col(tile));
+  for (Index tile = 0; tile < tiles; ++tile) sums[tile] = packet_at<Size>(shift + col(tile));
   const T* a = product.a;
   const T* b = product.b;
   for (Index k = 0; k < product.depth; ++k, a += product.a_step, b += product.b_stride) {
     ECHOGATE_UNROLL
-    for (Index tile = 0; tile < Index{Rows} * Packets; ++tile) {
+    for (Index tile = 0; tile < tiles; ++tile) {
       sums[tile] += a[tile / Packets * product.a_stride] * packet_at<Size>(b + col(tile));
     }
   }
@@ -72,7 +72,7 @@ ECHOGATE_KERNEL void multiply_tile(const Product<T>& product) {
   const Packet<T, Size> last_sign =
       sign * packet_at<Size>(&zeros_then_ones<T>[zero_count<T> - overlap]);
   ECHOGATE_UNROLL
-  for (Index tile = 0; tile < Index{Rows} * Packets; ++tile) {
+  for (Index tile = 0; tile < tiles; ++tile) {
     auto target = packet_at<Size>(c + (tile / Packets * c_stride) + col(tile));
     if (assign) {
       target = sums[tile];
@@ -91,7 +91,8 @@ void multiply_strip(Product<T> product, Index rows) {
     product.move(Rows, 0);
   }
   // A single packet's sums wait for one another, so a readout's two or three rows go together.
-  constexpr int next = Rows > 4 ? 4 : (Packets == 1 && Size == packet_size<T> ? Rows - 1 : 1);
+  [[maybe_unused]] constexpr int next =
+      Rows > 4 ? 4 : (Packets == 1 && Size == packet_size<T> ? Rows - 1 : 1);
   if constexpr (Rows > 1) multiply_strip<next, Packets, Size>(product, rows);
 }
 

@@ -49,7 +49,7 @@ std::array<Index, slice_height> read_columns(const Column* columns) {
   std::array<std::uint64_t, sizeof(Column)> words;
   std::array<Index, slice_height> indices;
   ECHOGATE_UNROLL
-  for (unsigned word = 0; word < words.size(); ++word) {
+  for (unsigned word = 0; word < sizeof(Column); ++word) {
     std::memcpy(&words[word], columns + (word * 64 / bits), sizeof words[word]);
   }
   ECHOGATE_UNROLL
