@@ -5,12 +5,7 @@ set(ECHOGATE_EIGEN_DIR "" CACHE PATH "A folder that holds Eigen/Core")
 set(eigen_headers "")
 
 if(ECHOGATE_PYTHON)
-  find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
-  execute_process(
-    COMMAND "${Python_EXECUTABLE}" -c
-            "import importlib.util as u; print(u.find_spec('eigency').submodule_search_locations[0])"
-    OUTPUT_VARIABLE eigency_dir OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
-  file(TO_CMAKE_PATH "${eigency_dir}/eigen" eigen_headers)
+  echogate_find_in_package(eigency eigen eigen_headers)
 elseif(TARGET Eigen3::Eigen)
   message(STATUS "echogate: using this project's Eigen3::Eigen")
 elseif(ECHOGATE_EIGEN_DIR)

@@ -34,7 +34,10 @@ def _choose_level() -> str:
         if needs <= _probe.level and importlib.util.find_spec(f"{__name__}._echogate_{name}")
     ]
     if not usable:
-        raise ImportError("echogate was not built for this CPU: reinstall it on this machine")
+        raise ImportError(
+            "echogate was built for a newer CPU than this one. To run on both, set "
+            "ECHOGATE_LEVELS=all and install it again, with pip's --force-reinstall --no-cache-dir"
+        )
     wanted = os.environ.get("ECHOGATE_LEVEL") or usable[0]
     if wanted not in usable:
         raise ImportError(f"ECHOGATE_LEVEL is {wanted!r}, but only {usable} can run here")
