@@ -1,4 +1,4 @@
-# The C++ tests, built against an installed echogate. pytest and .ci/sanitize drive this.
+# The C++ tests, built against an installed echogate. pytest and the scripts in .ci drive this.
 
 cmake_minimum_required(VERSION 3.21...4.0)
 project(echogate_tests LANGUAGES CXX)
