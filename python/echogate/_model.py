@@ -24,7 +24,17 @@ class Persistent(Parameters):
     _in_release_0_1: ClassVar[Record] = {}
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the fitted model to a file that `echogate.load` and C++ both read."""
+        """Write the model to a file that `echogate.load` and C++ both read.
+
+        Parameters
+        ----------
+        path
+            The file, which is replaced whole or not at all.
+
+        Examples
+        --------
+        >>> eg.Linear(3, 2).save("linear.echogate")
+        """
         _core.write_model_file(path, self._fitted().to_record())
 
     @classmethod
@@ -71,7 +81,23 @@ class Model(Persistent, Estimator):
 def load(path: str | os.PathLike[str], **functions: Any) -> Any:
     """Read a model that `save` wrote, from Python or C++.
 
-    A file holds no code, so a hybrid ESN needs its `physical_model=` again.
+    Parameters
+    ----------
+    path
+        The file.
+    **functions
+        A file holds no code, so a hybrid ESN needs its `physical_model=` again.
+
+    Returns
+    -------
+    object
+        A model or a layer, of the class that was saved.
+
+    Examples
+    --------
+    >>> eg.ESN(30, tune=False).fit(np.sin(np.arange(100))).save("wave.echogate")
+    >>> eg.load("wave.echogate").res_size
+    30
     """
     record = _core.read_model_file(path)
     kind = record.get("kind") if isinstance(record, dict) else None

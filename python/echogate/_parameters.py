@@ -50,7 +50,22 @@ class Parameters:
         return super().__new__(cls)
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        """The arguments by name; with `deep`, nested ones too, such as `reservoir__radius`."""
+        """Return the constructor's arguments.
+
+        Parameters
+        ----------
+        deep
+            Whether to add those of nested objects, such as `reservoir__radius`.
+
+        Returns
+        -------
+        dict
+
+        Examples
+        --------
+        >>> eg.ESN(reservoir=eg.rand_sparse(0.5)).get_params()["reservoir__radius"]
+        0.5
+        """
         params = {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
         for name, value in list(params.items()):
             if deep and isinstance(value, Parameters):
@@ -58,7 +73,23 @@ class Parameters:
         return params
 
     def set_params(self, **params: Any) -> Self:
-        """Change arguments. A nested object is copied first, as other models may share it."""
+        """Change arguments. A model uses them from its next `fit`.
+
+        Parameters
+        ----------
+        **params
+            New values by name. A nested name, such as `reservoir__radius`, changes a copy of the
+            nested object, since other models may share it.
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> eg.ESN().set_params(res_size=50, reservoir__radius=0.5)
+        ESN(res_size=50, reservoir=rand_sparse(radius=0.5))
+        """
         names = self.get_params(deep=False)
         changed: dict[str, Any] = {}
         for key in sorted(params, key=lambda key: "__" in key):

@@ -98,6 +98,15 @@ class ESNClassifier(Classifier, Transformer):
         Centre the channels, and give them a total variance of 1.
     dtype
         The states' precision. "auto" is float32 under threshold pooling, and else float64.
+    n_threads, random_state
+        None for every core, and for fresh weights. Results do not depend on `n_threads`.
+
+    Examples
+    --------
+    >>> waves = [np.sin(rate * np.arange(40)) for rate in (0.2, 0.21, 0.9, 0.91)]
+    >>> model = eg.ESNClassifier(32, random_state=0).fit(waves, ["slow"] * 2 + ["fast"] * 2)
+    >>> model.predict([np.sin(0.9 * np.arange(50) + 1)]).tolist()
+    ['fast']
     """
 
     res_size: int | Sequence[int] | Auto = field(default="auto", metadata=_or_auto())
@@ -124,7 +133,23 @@ class ESNClassifier(Classifier, Transformer):
     random_state: int | np.random.Generator | None = field(default=None, metadata=SEED)
 
     def set_params(self, **params: Any) -> Self:
-        """Change arguments. A nested one, such as `reservoir__radius`, gives the reservoir."""
+        """Change arguments. They take effect at the next `fit`.
+
+        Parameters
+        ----------
+        **params
+            New values by name. A nested name, such as `reservoir__radius`, first replaces an "auto"
+            by the plain reservoir's default, so `pooling="auto"` then means "mean".
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> eg.ESNClassifier().set_params(reservoir__radius=0.5)
+        ESNClassifier(reservoir=rand_sparse(radius=0.5))
+        """
         for name, plain in _PLAIN_RESERVOIR.items():
             nested = any(key.startswith(f"{name}__") for key in params)
             if nested and _is_auto(params.get(name, getattr(self, name))):
@@ -132,7 +157,28 @@ class ESNClassifier(Classifier, Transformer):
         return super().set_params(**params)
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Learn a label for each sequence. Labels may be of any hashable type."""
+        """Learn a label for each sequence.
+
+        Parameters
+        ----------
+        X
+            The sequences.
+        y
+            A label for each, of any hashable type.
+        sample_weight
+            A weight for each, which multiplies its class's weight.
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> waves = [np.sin(rate * np.arange(40)) for rate in (0.2, 0.21, 0.9, 0.91)]
+        >>> model = eg.ESNClassifier(32, random_state=0).fit(waves, ["slow"] * 2 + ["fast"] * 2)
+        >>> model.classes_.tolist()
+        ['fast', 'slow']
+        """
         sequences = _read_sequences(X, None, self.channels_first)
         classes, indices = number_labels(y)
         weights = None if sample_weight is None else as_floats(sample_weight, "sample_weight")
@@ -153,24 +199,96 @@ class ESNClassifier(Classifier, Transformer):
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
-        """Each sequence's most likely label."""
+        """Give each sequence its most likely label.
+
+        Parameters
+        ----------
+        X
+            Sequences of any lengths, with the channels of the training data.
+
+        Returns
+        -------
+        ndarray
+
+        Examples
+        --------
+        >>> waves = [np.sin(rate * np.arange(40)) for rate in (0.2, 0.21, 0.9, 0.91)]
+        >>> model = eg.ESNClassifier(32, random_state=0).fit(waves, ["slow"] * 2 + ["fast"] * 2)
+        >>> model.predict(waves[1:3]).tolist()
+        ['slow', 'fast']
+        """
         best = self._apply("decision_function", X).argmax(axis=1)
         return np.asarray(self.classes_[best])
 
     def predict_proba(self, X: Any) -> Array:
-        """Probabilities of `classes_`: a softmax of the scores, calibrated on held-out ones.
+        """Estimate the probability of each class.
 
-        By default they fade to even odds on sequences unlike the training ones.
+        It is a softmax of the ridge scores, calibrated on held-out sequences. By default the
+        probabilities fade to even odds on sequences unlike the training ones.
+
+        Parameters
+        ----------
+        X
+            As in `predict`.
+
+        Returns
+        -------
+        ndarray
+            `(sequences, classes)`, in the order of `classes_`.
+
+        Examples
+        --------
+        >>> waves = [np.sin(rate * np.arange(40)) for rate in (0.2, 0.21, 0.9, 0.91)]
+        >>> model = eg.ESNClassifier(32, random_state=0).fit(waves, ["slow"] * 2 + ["fast"] * 2)
+        >>> model.predict_proba(waves).argmax(axis=1).tolist()
+        [1, 1, 0, 0]
         """
         return self._apply("predict_proba", X)
 
     def decision_function(self, X: Any) -> Array:
-        """The ridge scores; for two classes, the second's lead over the first."""
+        """Return the ridge scores, of which the highest gives the label.
+
+        Parameters
+        ----------
+        X
+            As in `predict`.
+
+        Returns
+        -------
+        ndarray
+            `(sequences, classes)`. For two classes it is a vector: the second's lead over the
+            first.
+
+        Examples
+        --------
+        >>> waves = [np.sin(rate * np.arange(40)) for rate in (0.2, 0.21, 0.9, 0.91)]
+        >>> model = eg.ESNClassifier(32, random_state=0).fit(waves, ["slow"] * 2 + ["fast"] * 2)
+        >>> (model.decision_function(waves) > 0).tolist()
+        [True, True, False, False]
+        """
         scores = self._apply("decision_function", X)
         return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
 
     def transform(self, X: Any) -> Any:
-        """Each sequence's pooled features."""
+        """Return the pooled features that ridge sees, for a classifier of your own.
+
+        Parameters
+        ----------
+        X
+            As in `predict`.
+
+        Returns
+        -------
+        ndarray
+            `(sequences, features)`. `set_output` makes it a data frame.
+
+        Examples
+        --------
+        >>> waves = [np.sin(rate * np.arange(40)) for rate in (0.2, 0.21, 0.9, 0.91)]
+        >>> model = eg.ESNClassifier(32, random_state=0).fit(waves, ["slow"] * 2 + ["fast"] * 2)
+        >>> model.transform(waves).shape
+        (4, 160)
+        """
         return self._as_output(self._apply("transform", X), X)
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -183,6 +301,7 @@ class ESNClassifier(Classifier, Transformer):
 
     @property
     def n_features_in_(self) -> int:
+        """The number of channels."""
         return int(self._fitted().inputs())
 
     def _input_names(self) -> list[str]:

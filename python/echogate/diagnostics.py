@@ -14,7 +14,13 @@ from .readouts import StandardRidge
 
 @dataclass(frozen=True)
 class MemoryCapacity:
-    """`by_delay[k - 1]` is the squared correlation of `u[t - k]` with its best linear recall."""
+    """What `memory_capacity` measured.
+
+    Attributes
+    ----------
+    by_delay
+        Item `k - 1` is the squared correlation of `u[t - k]` with its best linear recall.
+    """
 
     by_delay: Array
 
@@ -26,9 +32,14 @@ class MemoryCapacity:
 
 @dataclass(frozen=True)
 class Forgetting:
-    """`distance[t]` is the greatest gap after step t between runs from different start states.
+    """What `forgetting` measured.
 
-    `steps` is how many it took to fall below the tolerance for good, or None if it did not.
+    Attributes
+    ----------
+    distance
+        After each step, the greatest gap between runs from different start states.
+    steps
+        How many steps the gap took to fall below the tolerance for good, or None if it did not.
     """
 
     distance: Array
@@ -36,6 +47,7 @@ class Forgetting:
 
     @property
     def forgets(self) -> bool:
+        """Whether the runs came together before the series ended."""
         return self.steps is not None
 
 
@@ -44,9 +56,26 @@ def memory_capacity(
 ) -> MemoryCapacity:
     """Measure how much of a white, uniform input a model with these options can recall.
 
-    Recall is fitted on the first half of `n_steps` and scored on the second. `max_delay` is by
-    default one and a half times the units. A fitted model lends the settings that it chose, and is
-    not changed.
+    Parameters
+    ----------
+    esn
+        The model, which is not changed. A fitted one lends the settings that it chose.
+    max_delay
+        The longest delay to test. By default it is one and a half times the units.
+    n_steps
+        The length of the input. Recall is fitted on its first half, and scored on the second.
+    random_state
+        Seeds the input.
+
+    Returns
+    -------
+    MemoryCapacity
+
+    Examples
+    --------
+    >>> chain = eg.ESN(10, reservoir=eg.delay_line(), reservoir_driver=eg.RNN("identity"))
+    >>> round(eg.diagnostics.memory_capacity(chain, n_steps=2000).total)
+    9
     """
     if not isinstance(esn.feedback, str | None) or esn.physical_model is not None:
         raise ValueError(
@@ -78,10 +107,32 @@ def forgetting(
     n_starts: int = 4,
     random_state: int | None = 0,
 ) -> Forgetting:
-    """Check the echo state property of a fitted model under the input `X`.
+    """Check the echo state property: that runs from different start states come together.
 
-    Runs one series from `n_starts` random states. `steps` is a sound washout. The default
-    tolerance is the square root of the model's precision.
+    Parameters
+    ----------
+    esn
+        A fitted model.
+    X
+        One series, which drives every run.
+    tolerance
+        How close the runs must come. By default, the square root of the model's precision.
+    n_starts
+        How many random start states are tried.
+    random_state
+        Seeds them.
+
+    Returns
+    -------
+    Forgetting
+        Its `steps` is a long enough washout.
+
+    Examples
+    --------
+    >>> wave = np.sin(np.arange(400) / 5)
+    >>> esn = eg.ESN(30, tune=False, random_state=0).fit(wave[:300])
+    >>> eg.diagnostics.forgetting(esn, wave).forgets
+    True
     """
     batch = as_batch(X, "X")
     if batch.many or n_starts < 2:

@@ -29,11 +29,30 @@ __all__ = ["fit_by_group", "fit_esn", "fit_search"]
 def fit_esn(
     esn: ESN, X: Any, y: Any = None, *, sample_weight: Any = None, client: Any = None
 ) -> ESN:
-    """Fit `esn` as on all the partitions' series together, and return it.
+    """Fit an ESN on partitions, with the result of one fit on all their series.
 
-    `X`, `y` and `sample_weight` are lists of partitions, Dask bags of series, or Dask arrays
-    `(series, steps, features)`. A partition is a series or a list of them, or a delayed object or
-    future that gives one. Each is read for its scaling, for its ridge summary and for the guard.
+    Each partition is read for the scaling, for the ridge summary and for the guard.
+
+    Parameters
+    ----------
+    esn
+        The model to fit. Its readout must be `StandardRidge`.
+    X, y, sample_weight
+        Each is a list of partitions, a Dask bag of series, or a Dask array `(series, steps,
+        features)`. A partition is a series or a list of them, or a delayed object or future that
+        gives one.
+    client
+        A `dask.distributed.Client`. By default, Dask's current scheduler runs the work.
+
+    Returns
+    -------
+    ESN
+        `esn` itself, fitted.
+
+    Examples
+    --------
+    >>> partitions = [np.sin(np.arange(200) / 5 + phase) for phase in range(3)]
+    >>> esn = eg.distributed.fit_esn(eg.ESN(20, tune=False), partitions)
     """
     if not isinstance(esn.readout, StandardRidge):
         raise ValueError(f"only StandardRidge can be fitted in parts, not {esn.readout!r}")
@@ -75,11 +94,32 @@ def fit_by_group(
     client: Any = None,
     **fit_options: Any,
 ) -> dict[Any, Forecaster]:
-    """Fit a copy of `forecaster` to each group of series, and return them by group.
+    """Fit a copy of a forecaster to each group of series.
 
-    `data` is a long table, pandas', Polars' or Dask's, whose column `by` names the groups; or a
-    dict from each group to its series, or to a delayed object or future that gives them.
-    `fit_options` go to every `fit`.
+    Parameters
+    ----------
+    forecaster
+        The model to copy. It is not changed.
+    data
+        A long table from pandas, Polars or Dask. Or a dict from each group to its series, or to a
+        delayed object or future that gives them.
+    by
+        The table's column that names the groups.
+    client
+        A `dask.distributed.Client`. By default, Dask's current scheduler runs the work.
+    **fit_options
+        Passed to every `Forecaster.fit`.
+
+    Returns
+    -------
+    dict
+        Each group's fitted forecaster.
+
+    Examples
+    --------
+    >>> groups = {"north": [3, 4, 5, 6], "south": [9, 8, 9, 8]}
+    >>> sorted(eg.distributed.fit_by_group(eg.Forecaster(2), groups))
+    ['north', 'south']
     """
     settings = _constant((replace(forecaster), fit_options))
     if isinstance(data, Mapping):
@@ -97,7 +137,28 @@ def fit_by_group(
 
 
 def fit_search(search: ESNSearch, X: Any, y: Any = None, *, client: Any = None) -> ESNSearch:
-    """Fit `search` with each batch of `search.batch_size` trials run side by side; return it."""
+    """Fit a search, running each batch of its trials side by side.
+
+    Parameters
+    ----------
+    search
+        An `ESNSearch` whose `batch_size` is at least 2.
+    X, y
+        As in `ESN.fit`.
+    client
+        A `dask.distributed.Client`. By default, Dask's current scheduler runs the work.
+
+    Returns
+    -------
+    ESNSearch
+        `search` itself, fitted.
+
+    Examples
+    --------
+    >>> search = eg.ESNSearch(eg.ESN(20, tune=False), n_trials=3, batch_size=2)
+    >>> len(eg.distributed.fit_search(search, *eg.datasets.narma(300)).trials_)
+    3
+    """
     if search.batch_size < 2:
         raise ValueError("set the search's batch_size to how many trials should run at once")
 

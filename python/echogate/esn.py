@@ -41,10 +41,10 @@ _LOCKS: weakref.WeakKeyDictionary[ESN, threading.RLock] = weakref.WeakKeyDiction
 
 @dataclass(repr=False, eq=False)
 class ESN(Model, Transformer):
-    """A fixed random reservoir, and a readout trained on its states.
+    """An echo state network: a fixed random reservoir, and a readout trained on its states.
 
-    Rows are time steps. One series is `(steps,)` or `(steps, features)`; many are a 3-D array or
-    a list of arrays of any lengths. Results come back in the same form.
+    Rows are time steps. One series is `(steps,)` or `(steps, features)`; many are a 3-D array or a
+    list of arrays of any lengths. Results come back in the same form.
 
     Parameters
     ----------
@@ -60,36 +60,47 @@ class ESN(Model, Transformer):
     readout
         `StandardRidge`, `RLS`, `LMS` or `GRNReadout`.
     washout
-        Leading rows of each series that are not fitted. "auto" is a fifth of one series, up to
-        100; for many series 100, or none if one has fewer than 500 rows.
+        How many leading rows of each series only warm the reservoir up, and are not fitted. For one
+        series, "auto" is a fifth of it, up to 100 rows. For many it is 100, or 0 if any series has
+        fewer than 500 rows.
     standardize
         Centre and scale inputs inside the model, so that results do not depend on their units.
     feedback
-        Weights through which the layers hear the previous output: the true one while fitting.
-        None for no feedback; "auto" leaves it to tuning.
+        The weights through which the previous output enters the reservoir. While fitting, the true
+        output is used. None gives no feedback, and "auto" leaves it to tuning.
     noise
         The amplitude of seeded uniform noise on the states while fitting.
     ensemble
         How many independently drawn networks are fitted and averaged.
     physical_model
-        For a hybrid: a function from rows of X to rows of an imperfect prediction, which joins
-        the inputs. Each row of its result must depend on that row alone.
+        For a hybrid: a function from rows of X to rows of an imperfect prediction, which joins the
+        inputs. Each row of its result must depend on that row alone.
     tune
-        Whether the fit chooses the settings that are "auto" on held-out rows: by default the
-        radius, the scalings of input and bias, the leak and the feedback. "auto": it does if the
-        penalty and all three weight slots are "auto". Otherwise they are fixed values.
+        Whether the fit chooses the settings that are "auto" on held-out rows. By default these are
+        the radius, the scalings of input and bias, the leak and the feedback. With "auto", it tunes
+        unless you gave a penalty or any of the three weight slots. Without tuning, the settings
+        have fixed values.
     sensitivity_penalty
-        Penalises the effect that noise of this many deviations on the fed-back values would have,
-        which steadies a loop. "auto": chosen if the penalty is automatic, else 0.
+        Steadies a closed loop, by penalising the effect that noise of this many standard deviations
+        on the fed-back values would have. "auto" chooses it if the ridge penalty is automatic, and
+        is 0 otherwise.
     guard
-        Whether steps unlike the training data get a more cautious readout. "auto": they do if the
-        penalty is automatic.
+        Whether steps unlike the training data get a more cautious readout. With "auto", they do if
+        the ridge penalty is automatic.
     time_parallel
-        Whether a long series may be cut into lanes, which changes states by rounding only.
+        Whether a long series may be cut into stretches that run side by side. That changes the
+        states by rounding only.
     dtype
         Of the reservoir and the results. Readouts are solved in float64 either way.
     n_threads, random_state
         None for every core, and for fresh weights. Results do not depend on `n_threads`.
+
+    Examples
+    --------
+    >>> u, y = eg.datasets.narma(1000)
+    >>> esn = eg.ESN(50, random_state=0).fit(u[:800], y[:800])
+    >>> esn.score(u[800:], y[800:]) > 0.6
+    True
     """
 
     res_size: int | Sequence[int] = 300
@@ -122,19 +133,55 @@ class ESN(Model, Transformer):
     }
 
     def fit(self, X: Any, y: Any = None, *, sample_weight: Any = None, context: Any = None) -> Self:
-        """Learn `y` from `X`, or without `y` the next row of `X`. Each series starts from zero.
+        """Train the readout. Each series starts from a state of zero.
 
-        A row whose target has NaN drives the reservoir but is not fitted. `sample_weight` has a
-        weight for each row; `context` a row for each series, for `GRNReadout`.
+        Parameters
+        ----------
+        X
+            The inputs: one series or many.
+        y
+            The targets, with a row for each row of `X`. A row with NaN drives the reservoir but is
+            not fitted. Without `y`, the model learns to predict the next row of `X`.
+        sample_weight
+            A weight for each row.
+        context
+            A static row for each series, which only `GRNReadout` uses.
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> wave = np.sin(np.arange(400) / 5)
+        >>> esn = eg.ESN(30, tune=False).fit(wave)  # learns the next value
+        >>> esn = eg.ESN(30, tune=False).fit(wave, wave**2)  # learns a target
         """
         began, options = time.perf_counter(), self._options()
         data, _ = training_data(X, y, sample_weight, context)
         return self._adopt(_core.ESN(options).fit(data, self.n_threads), options, began)
 
     def partial_fit(self, X: Any, y: Any = None, *, sample_weight: Any = None) -> Self:
-        """Learn from more data. The first rows are held until the data's scale is known.
+        """Learn from more data, in addition to what was fitted so far.
 
-        One series goes on where training ended. Each of a list or 3-D array starts from zero.
+        The model keeps the first rows, and starts again from them until the data's scale is known.
+
+        Parameters
+        ----------
+        X, y, sample_weight
+            As in `fit`. One series goes on where training ended. Each series of a list or a 3-D
+            array starts from zero.
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> wave = np.sin(np.arange(400) / 5)
+        >>> esn = eg.ESN(30, tune=False, random_state=0)
+        >>> for chunk in np.split(wave, 2):
+        ...     esn = esn.partial_fit(chunk, 2 * chunk)
         """
         with _LOCKS.setdefault(self, threading.RLock()):
             began, options = time.perf_counter(), self._options()
@@ -148,7 +195,25 @@ class ESN(Model, Transformer):
             return self._adopt(native.partial_fit(data, not many, self.n_threads), options, began)
 
     def with_penalty(self, reg: float) -> Self:
-        """A copy whose ridge readout is solved again for another penalty, without the data."""
+        """Solve the ridge readout again for another penalty, without the data.
+
+        Parameters
+        ----------
+        reg
+            The new penalty.
+
+        Returns
+        -------
+        ESN
+            A copy with the same reservoir. This model stays as it is.
+
+        Examples
+        --------
+        >>> wave = np.sin(np.arange(400) / 5)
+        >>> esn = eg.ESN(30, tune=False, random_state=0).fit(wave[:300])
+        >>> esn.with_penalty(0.1).reg_
+        0.1
+        """
         native = self._fitted().with_penalty(reg, self.n_threads)
         weights = self._chosen_weights()
         other = copy.copy(self).set_params(**weights, readout__reg=reg, sensitivity_penalty="auto")
@@ -160,10 +225,32 @@ class ESN(Model, Transformer):
     def predict(
         self, X: Any, *, initial_state: Any = None, context: Any = None, initial_outputs: Any = None
     ) -> Any:
-        """The outputs for these inputs. Every series starts from `state_` or `initial_state`.
+        """Drive the reservoir with these inputs, and return the outputs. The model does not change.
 
-        `initial_outputs` are the true outputs of the first rows. They settle a model with
-        feedback, which hears them in place of its own; other models ignore them.
+        Parameters
+        ----------
+        X
+            One series or many. Each starts from `state_`, where training ended.
+        initial_state
+            The state to start from, in place of `state_`: 0 for a series that does not continue the
+            training data, a vector, or a row for each series.
+        context
+            A static row for each series, if the fit had one.
+        initial_outputs
+            The true outputs of the first rows. A model with feedback uses them in place of its own,
+            which settles its state; other models ignore them.
+
+        Returns
+        -------
+        ndarray or list of ndarray
+            A row of outputs for each row of `X`.
+
+        Examples
+        --------
+        >>> wave = np.sin(np.arange(400) / 5)
+        >>> esn = eg.ESN(30, tune=False, random_state=0).fit(wave[:300])
+        >>> np.allclose(esn.predict(wave[299:-1]), wave[300:], atol=1e-3)
+        True
         """
         native, form, batch = self._read(X)
         start = start_of(form, batch, initial_state, context, initial_outputs)
@@ -173,10 +260,28 @@ class ESN(Model, Transformer):
     def novelty(
         self, X: Any, *, initial_state: Any = None, context: Any = None, initial_outputs: Any = None
     ) -> Any:
-        """A score for each step: up to about 1, the step is like the training data.
+        """Score how unlike the training data each step is. This needs a model with a guard.
 
         It measures the reservoir's state, so a familiar value at an unfamiliar time scores high
-        too. It needs a guard, and starts each series as `predict` does.
+        too.
+
+        Parameters
+        ----------
+        X, initial_state, context, initial_outputs
+            As in `predict`.
+
+        Returns
+        -------
+        ndarray or list of ndarray
+            A score for each step. Up to about 1, the step is like the training data.
+
+        Examples
+        --------
+        >>> wave = np.sin(np.arange(400) / 5)
+        >>> esn = eg.ESN(30, tune=False, random_state=0).fit(wave[:300])
+        >>> wave[350] += 0.2
+        >>> 299 + int(np.argmax(esn.novelty(wave[299:]) > 5))
+        350
         """
         native, form, batch = self._read(X)
         start = start_of(form, batch, initial_state, context, initial_outputs)
@@ -191,11 +296,32 @@ class ESN(Model, Transformer):
         initial_state: Any = None,
         context: Any = None,
     ) -> Any:
-        """Run in closed loop: each output is the next input.
+        """Run in closed loop, in which each output becomes the next input.
 
-        Feeds the last training target first. With `prime`, runs over it from zero, and starts
-        with the prediction that follows its last row. If X has more columns than y, `exogenous`
-        gives the others for the rows that follow the training data or the prime.
+        Parameters
+        ----------
+        n_steps
+            How many rows to generate.
+        prime
+            One series or many to continue. The model runs over each from zero, and starts with the
+            row that follows it. Without a prime, it continues the training data.
+        exogenous
+            If `X` has more columns than `y`, the values of the other columns for the rows that
+            follow the training data or the prime.
+        initial_state, context
+            As in `predict`.
+
+        Returns
+        -------
+        ndarray or list of ndarray
+            `n_steps` rows for each series.
+
+        Examples
+        --------
+        >>> wave = np.sin(np.arange(400) / 5)
+        >>> esn = eg.ESN(30, tune=False, random_state=0).fit(wave[:300])
+        >>> np.allclose(esn.generate(100), wave[300:], atol=0.01)
+        True
         """
         native = self._fitted()
         form = native.describe()
@@ -214,7 +340,28 @@ class ESN(Model, Transformer):
     def transform(
         self, X: Any, *, initial_state: Any = None, features: bool = False, context: Any = None
     ) -> Any:
-        """The states, one row a step; with `features`, all that the readout sees."""
+        """Return the reservoir's states, or the features that the readout sees.
+
+        Parameters
+        ----------
+        X, initial_state, context
+            As in `predict`.
+        features
+            If True, apply the stages of `states_type` to the states.
+
+        Returns
+        -------
+        ndarray or list of ndarray
+            A row for each step. Layers stand side by side, and then the members of an ensemble.
+            `set_output` makes it a data frame.
+
+        Examples
+        --------
+        >>> wave = np.sin(np.arange(400) / 5)
+        >>> esn = eg.ESN(30, tune=False, random_state=0).fit(wave[:300])
+        >>> esn.transform(wave).shape, esn.transform(wave, features=True).shape
+        ((400, 30), (400, 31))
+        """
         native, form, batch = self._read(X)
         start = start_of(form, batch, initial_state, context)
         rows = native.transform(batch.arrays, start, features, self.n_threads)
@@ -230,17 +377,55 @@ class ESN(Model, Transformer):
         initial_state: Any = 0,
         features: bool = False,
     ) -> Any:
-        """Fit, and return the training data's states, from zero."""
+        """Fit, and return the states of the training data.
+
+        Parameters
+        ----------
+        X, y, sample_weight, context
+            As in `fit`.
+        initial_state, features
+            As in `transform`, but starting from zero by default, as the fit does.
+
+        Returns
+        -------
+        ndarray or list of ndarray
+
+        Examples
+        --------
+        >>> eg.ESN(30, tune=False).fit_transform(np.sin(np.arange(100))).shape
+        (100, 30)
+        """
         self.fit(X, y, sample_weight=sample_weight, context=context)
         return self.transform(X, initial_state=initial_state, features=features, context=context)
 
     def score(
         self, X: Any, y: Any = None, sample_weight: Any = None, *, context: Any = None
     ) -> float:
-        """R² of the prediction of `y`, or without `y` of each next row of `X`.
+        """Measure R², the share of the targets' variance that `predict` explains.
 
-        After a fit on many series, each starts from zero, so its washout is not scored either,
-        up to half of the shortest series.
+        After a fit on many series, each series starts from zero. Its washout is then not scored, up
+        to half the length of the shortest series.
+
+        Parameters
+        ----------
+        X, context
+            As in `predict`.
+        y
+            The true targets. Without them, the next row of `X` is the target.
+        sample_weight
+            A weight for each row, as in `fit`.
+
+        Returns
+        -------
+        float
+            1 for a perfect prediction, and 0 for one that is no better than the mean.
+
+        Examples
+        --------
+        >>> wave = np.sin(np.arange(400) / 5)
+        >>> esn = eg.ESN(30, tune=False, random_state=0).fit(wave[:300])
+        >>> round(esn.score(wave[299:]), 3)
+        1.0
         """
         _, form, inputs = self._read(X)
         predicted = self.predict(X, context=context)
@@ -256,7 +441,24 @@ class ESN(Model, Transformer):
         return metrics.r2(*(np.concatenate([rows[skipped:] for rows in part]) for part in parts))
 
     def stream(self, context: Any = None) -> Stream[Self]:
-        """An object that runs the model one step at a time, starting from `state_`."""
+        """Make an object that runs the model one step at a time, starting from `state_`.
+
+        Parameters
+        ----------
+        context
+            The series' static row, if the fit had a context.
+
+        Returns
+        -------
+        Stream
+
+        Examples
+        --------
+        >>> wave = np.sin(np.arange(400) / 5)
+        >>> esn = eg.ESN(30, tune=False, random_state=0).fit(wave[:300])
+        >>> bool(abs(esn.stream().step(wave[299]) - wave[300]) < 1e-3)
+        True
+        """
         model = copy.copy(self)
         form = model._fitted().describe()
         rows = context_rows(context, form["context_names"], 1)
@@ -321,7 +523,26 @@ class ESN(Model, Transformer):
         self._fitted().export_c(path, {"name": name, "dtype": precision})
 
     def get_weights(self, layer: int = 0, member: int = 0, sparse: bool = False) -> dict[str, Any]:
-        """Copies of a layer's matrices by name ("W", "W_in", "b", "Wr"...), dense or as SciPy's."""
+        """Return copies of one layer's matrices.
+
+        Parameters
+        ----------
+        layer, member
+            Which layer, of which member of an ensemble.
+        sparse
+            Whether to return SciPy's sparse arrays. Biases are dense either way.
+
+        Returns
+        -------
+        dict
+            "W", "W_in" and "b"; "W_fb" with feedback; and the driver's own, such as a GRU's "Wr".
+
+        Examples
+        --------
+        >>> esn = eg.ESN([20, 10], tune=False).fit(np.arange(20.0))
+        >>> esn.get_weights(layer=1)["W_in"].shape
+        (10, 20)
+        """
         weights = self._fitted().weights()[member][layer]
         return {
             name: from_csr(matrix).ravel() if name.startswith("b") else from_csr(matrix, sparse)
@@ -340,6 +561,7 @@ class ESN(Model, Transformer):
 
     @property
     def intercept_(self) -> Array:
+        """The readout's constant term, for each output."""
         return self._coefficients()[1]
 
     @property
@@ -372,6 +594,7 @@ class ESN(Model, Transformer):
 
     @property
     def washout_(self) -> int:
+        """How many leading rows of each series the fit left out."""
         return int(self._fitted().describe()["washout"])
 
     @property
@@ -381,10 +604,12 @@ class ESN(Model, Transformer):
 
     @property
     def input_scale_(self) -> Array:
+        """What each centred input is divided by. It is infinite for a column that never varied."""
         return as_floats(self._fitted().drive_scaler()["scale"][0, : self.n_features_in_], "")
 
     @property
     def n_features_in_(self) -> int:
+        """The number of input columns."""
         return int(self._fitted().describe()["inputs"])
 
     def _input_names(self) -> list[str]:
@@ -443,8 +668,29 @@ class ESN(Model, Transformer):
 
 
 def nvar(delays: int = 1, order: int = 2, stride: int = 1, **params: Any) -> ESN:
-    """A next-generation reservoir (Gauthier et al. 2021): an ESN with no units, whose readout sees
-    the input, `delays` earlier inputs `stride` steps apart, and their products up to `order`.
+    """Make a next-generation reservoir (Gauthier et al. 2021), which has no units.
+
+    Its readout sees the standardised input, earlier inputs, and the products of these.
+
+    Parameters
+    ----------
+    delays
+        How many earlier inputs it sees.
+    order
+        The highest degree of the products. 1 gives a linear model.
+    stride
+        How many steps lie between those inputs.
+    **params
+        Further arguments of `ESN`.
+
+    Returns
+    -------
+    ESN
+
+    Examples
+    --------
+    >>> eg.nvar(delays=1, order=2, tune=False).fit(eg.datasets.lorenz(500)).coef_.shape
+    (3, 27)
     """
     stages: list[FeatureStage] = [ExtendedStates()]
     stages += [Delays(delays, stride)] if delays != 0 else []

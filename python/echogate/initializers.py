@@ -23,7 +23,24 @@ Slot = Initializer | Callable[..., Any] | Sequence[Any] | Any
 
 @dataclass(repr=False)
 class rand_sparse(Initializer):
-    """Random links scaled to a spectral radius. `density=None` gives 10 links a unit."""
+    """Random links between the units, scaled to a spectral radius.
+
+    Parameters
+    ----------
+    radius
+        The spectral radius: the largest modulus of the eigenvalues. Nearer 1, the reservoir
+        remembers for longer. "auto" leaves it to the fit.
+    density
+        The share of all possible links that exist. None gives 10 links a unit.
+    distribution
+        Of the entries before they are scaled: "normal", "uniform", or "sign" for +1 and -1.
+
+    Examples
+    --------
+    >>> esn = eg.ESN(50, reservoir=eg.rand_sparse(0.7)).fit(np.arange(20.0))
+    >>> float(abs(np.linalg.eigvals(esn.weights_["W"])).max().round(3))
+    0.7
+    """
 
     radius: float | Auto = 0.9
     density: float | None = None
@@ -32,14 +49,52 @@ class rand_sparse(Initializer):
 
 @dataclass(repr=False)
 class orthogonal(Initializer):
-    """A dense, uniformly drawn orthogonal matrix, times `radius`."""
+    """
+    Parameters
+    ----------
+    radius
+        The spectral radius: the largest modulus of the eigenvalues. Nearer 1, the reservoir
+        remembers for longer. "auto" leaves it to the fit.
+
+    Attributes
+    ----------
+    dense, uniformly drawn orthogonal matrix, all of whose eigenvalues have one modulus.
+
+    Examples
+    --------
+    >>> W = eg.ESN(5, reservoir=eg.orthogonal(1.0)).fit(np.arange(20.0)).weights_["W"]
+    >>> np.allclose(W @ W.T, np.eye(5))
+    True
+    """
 
     radius: float | Auto = 0.9
 
 
 @dataclass(repr=False)
 class small_world(Initializer):
-    """A ring of links to the nearest `neighbors`, with a share `rewiring` moved at random."""
+    """
+    Parameters
+    ----------
+    radius
+        The spectral radius: the largest modulus of the eigenvalues. Nearer 1, the reservoir
+        remembers for longer. "auto" leaves it to the fit.
+    neighbors
+        How many of its nearest units feed each unit.
+    rewiring
+        The share of the links that are moved.
+    distribution
+        Of the entries before they are scaled: "normal", "uniform", or "sign" for +1 and -1.
+
+    Attributes
+    ----------
+    ring of units with a few links moved to random sources (Watts and Strogatz 1998).
+
+    Examples
+    --------
+    >>> esn = eg.ESN(20, reservoir=eg.small_world(neighbors=4)).fit(np.arange(20.0))
+    >>> int(np.count_nonzero(esn.weights_["W"]))
+    80
+    """
 
     radius: float | Auto = 0.9
     neighbors: int = 6
@@ -49,7 +104,23 @@ class small_world(Initializer):
 
 @dataclass(repr=False)
 class block_diagonal(Initializer):
-    """Unconnected, full blocks, each scaled to the radius."""
+    """Fully connected blocks of units, with no links between the blocks.
+
+    Parameters
+    ----------
+    radius
+        The spectral radius of each block, or "auto" to leave it to the fit.
+    block_size
+        The units in a block. The last block holds those that are left.
+    distribution
+        Of the entries before they are scaled: "normal", "uniform", or "sign" for +1 and -1.
+
+    Examples
+    --------
+    >>> esn = eg.ESN(20, reservoir=eg.block_diagonal(block_size=5)).fit(np.arange(20.0))
+    >>> int(np.count_nonzero(esn.weights_["W"]))
+    100
+    """
 
     radius: float | Auto = 0.9
     block_size: int = 10
@@ -58,14 +129,49 @@ class block_diagonal(Initializer):
 
 @dataclass(repr=False)
 class simple_cycle(Initializer):
-    """Each unit feeds the next, and the last the first."""
+    """
+    Parameters
+    ----------
+    weight
+        That of every link.
+
+    Attributes
+    ----------
+    ring in which each unit feeds the next, and the last feeds the first.
+
+    Examples
+    --------
+    >>> eg.ESN(3, reservoir=eg.simple_cycle(0.5)).fit(np.arange(20.0)).weights_["W"]
+    array([[0. , 0. , 0.5],
+           [0.5, 0. , 0. ],
+           [0. , 0.5, 0. ]])
+    """
 
     weight: float = 0.9
 
 
 @dataclass(repr=False)
 class cycle_jumps(Initializer):
-    """A cycle with two-way jumps between units 0, `jump_size`, 2 `jump_size` and so on."""
+    """
+    Parameters
+    ----------
+    cycle_weight
+        The weight from each unit to the next.
+    jump_weight
+        The weight of each jump, in both directions.
+    jump_size
+        How many units a jump spans.
+
+    Attributes
+    ----------
+    ring of units, with two-way jumps between units 0, `jump_size`, 2 `jump_size` and so on.
+
+    Examples
+    --------
+    >>> esn = eg.ESN(9, reservoir=eg.cycle_jumps(0.7, 0.2, 3)).fit(np.arange(20.0))
+    >>> esn.weights_["W"][3].tolist()
+    [0.2, 0.0, 0.7, 0.0, 0.0, 0.0, 0.2, 0.0, 0.0]
+    """
 
     cycle_weight: float = 0.7
     jump_weight: float = 0.2
@@ -74,7 +180,25 @@ class cycle_jumps(Initializer):
 
 @dataclass(repr=False)
 class delay_line(Initializer):
-    """Each unit feeds the next and, with a `backward_weight`, the one before."""
+    """
+    Parameters
+    ----------
+    weight
+        The weight from each unit to the next.
+    backward_weight
+        The weight from each unit to the one before.
+
+    Attributes
+    ----------
+    chain of units, in which each feeds the next.
+
+    Examples
+    --------
+    >>> eg.ESN(3, reservoir=eg.delay_line(0.5, 0.1)).fit(np.arange(20.0)).weights_["W"]
+    array([[0. , 0.1, 0. ],
+           [0.5, 0. , 0.1],
+           [0. , 0.5, 0. ]])
+    """
 
     weight: float = 0.9
     backward_weight: float = 0.0
@@ -82,7 +206,24 @@ class delay_line(Initializer):
 
 @dataclass(repr=False)
 class scaled_rand(Initializer):
-    """Entries uniform in [-scaling, scaling], with one scale or one for each input."""
+    """Random entries, by default uniform between `-scaling` and `scaling`.
+
+    Parameters
+    ----------
+    scaling
+        One number, or one for each input. Larger input weights make the reservoir more nonlinear,
+        and shorten its memory. "auto" leaves it to the fit.
+    density
+        The share of the entries that are not zero.
+    distribution
+        Of the entries before they are scaled: "normal", "uniform", or "sign" for +1 and -1.
+
+    Examples
+    --------
+    >>> signs = eg.scaled_rand(0.2, distribution="sign")
+    >>> np.unique(abs(eg.ESN(9, input_layer=signs).fit(np.arange(20.0)).weights_["W_in"]))
+    array([0.2])
+    """
 
     scaling: float | Sequence[float] | Auto = 0.1
     density: float = 1.0
@@ -91,7 +232,19 @@ class scaled_rand(Initializer):
 
 @dataclass(repr=False)
 class weighted_init(Initializer):
-    """Wires each unit to one input, in blocks as equal as the sizes allow."""
+    """Wires each unit to one input, in blocks as equal as the sizes allow.
+
+    Parameters
+    ----------
+    scaling, distribution
+        As in `scaled_rand`.
+
+    Examples
+    --------
+    >>> esn = eg.ESN(6, input_layer=eg.weighted_init()).fit(eg.datasets.lorenz(50))
+    >>> np.nonzero(esn.weights_["W_in"])[1].tolist()
+    [0, 0, 1, 1, 2, 2]
+    """
 
     scaling: float | Sequence[float] | Auto = 0.1
     distribution: Distribution = "uniform"
@@ -99,7 +252,13 @@ class weighted_init(Initializer):
 
 @dataclass(repr=False)
 class zeros(Initializer):
-    """Leaves a term out, at no cost in time."""
+    """Leaves a term out of the state equation, so that it costs no time.
+
+    Examples
+    --------
+    >>> eg.ESN(3, bias=eg.zeros()).fit(np.arange(20.0)).weights_["b"]
+    array([0., 0., 0.])
+    """
 
 
 @dataclass(repr=False)

@@ -12,9 +12,22 @@ class Readout(Parameters):
 
 @dataclass(repr=False)
 class StandardRidge(Readout):
-    """Minimises `|F w + c - y|^2 + reg |w|^2`, summed over rows, with c unpenalised.
+    """Ridge regression from the features `F` to the targets `y`.
 
-    `reg=0` gives the smallest least-squares solution; "auto" cross-validates over blocks of time.
+    It minimises `|F w + c - y|^2 + reg |w|^2`, summed over the rows.
+
+    Parameters
+    ----------
+    reg
+        The penalty. 0 gives the smallest least-squares solution, and "auto" cross-validates over
+        blocks of time. A given penalty also turns off the model's default tuning and guard.
+    fit_intercept
+        Whether there is a constant `c`. It is not penalised.
+
+    Examples
+    --------
+    >>> eg.ESN(30, readout=eg.StandardRidge(1e-6)).fit(np.sin(np.arange(100))).reg_
+    1e-06
     """
 
     reg: float | Literal["auto"] = "auto"
@@ -23,7 +36,20 @@ class StandardRidge(Readout):
 
 @dataclass(repr=False)
 class RLS(Readout):
-    """Recursive least squares: ridge in which each row fades all earlier ones by `forgetting`."""
+    """Recursive least squares: a ridge readout that a stream can update after every step.
+
+    Parameters
+    ----------
+    forgetting
+        Each new row multiplies the weight of all earlier rows by this. Below 1, the readout follows
+        a system that drifts, and remembers about `1 / (1 - forgetting)` rows.
+    reg, fit_intercept
+        As in `StandardRidge`, but the penalty must be a number.
+
+    Examples
+    --------
+    >>> esn = eg.ESN(30, readout=eg.RLS(forgetting=0.999)).fit(np.sin(np.arange(100)))
+    """
 
     forgetting: float = 1.0
     reg: float = 1e-3
@@ -32,7 +58,21 @@ class RLS(Readout):
 
 @dataclass(repr=False)
 class LMS(Readout):
-    """Least mean squares: one gradient step a row, divided by `|features|^2` if `normalized`."""
+    """Least mean squares: one gradient step for each row, which is the cheapest online readout.
+
+    Parameters
+    ----------
+    learning_rate
+        The size of a step.
+    normalized
+        Whether each step is divided by the squared norm of the features.
+    fit_intercept
+        Whether the readout has a constant term.
+
+    Examples
+    --------
+    >>> esn = eg.ESN(30, readout=eg.LMS(0.1)).fit(np.sin(np.arange(100)))
+    """
 
     learning_rate: float = 0.5
     normalized: bool = True
@@ -53,12 +93,19 @@ class GRNReadout(Readout):
         Of each network.
     n_components
         How many principal components the networks see.
+    n_folds
+        How many networks are trained, each with another fold held out.
     max_epochs, batch_size, learning_rate, weight_decay, patience
         As in `GRNRegressor`. "auto" is 200 epochs, or fewer where there are many rows.
     max_rows
         The networks train on a random sample of this many rows, which bounds their memory.
     reg
         Ridge's penalty.
+
+    Examples
+    --------
+    >>> readout = eg.GRNReadout(hidden_size=8, max_epochs=5)
+    >>> esn = eg.ESN(20, readout=readout, tune=False).fit(*eg.datasets.narma(300))
     """
 
     hidden_size: int = 32

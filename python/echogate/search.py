@@ -48,18 +48,26 @@ _OPENINGS = [(0.8, 0.12, 0.6, 1.0), (0.9, 0.02, 0.5, 1.0), (0.2, 0.1, 1.0, 1.0)]
 class ESNSearch(Estimator):
     """Tries `n_trials` settings of an ESN, then refits the best on all the data.
 
-    Each is fitted on the earlier rows of every series and scored on the last
-    `validation_fraction`. The first trial is the estimator as given. Whatever a trial leaves
-    "auto", such as the ridge penalty, its own fit chooses.
+    Each trial is fitted on the earlier rows of every series, and scored on the later ones. The
+    first trial is the estimator as given. Whatever a trial leaves "auto", such as the ridge
+    penalty, its own fit chooses.
 
     Parameters
     ----------
+    estimator
+        The `ESN` to start from. It is not changed.
+    n_trials
+        How many settings to try.
     closed_loop
         Maximise the valid time of `generate`, instead of minimising the error of `predict`.
+    random_state
+        Seeds the proposals, and the estimator if it has no seed.
     space
         Nested parameter names with a range `(low, high)` or `(low, high, "log")`, or a list of
         choices. The default has the radius, the input and bias scales, the leak and squared
         features, as far as the estimator has them, and begins at the first trial's settings.
+    validation_fraction
+        The share at the end of each series that is scored.
     batch_size
         How many trials are proposed at once, for `fit`'s `map_trials` to run side by side.
     progress
@@ -67,11 +75,22 @@ class ESNSearch(Estimator):
 
     Attributes
     ----------
-    best_estimator_, best_params_, best_loss_
-        `set_params(**best_params_)` and a fit give the best estimator again. The loss is the mean
-        absolute error in deviations of the target or, in closed loop, minus the valid steps.
+    best_estimator_
+        The best trial's model, fitted on all the data.
+    best_params_
+        `set_params(**best_params_)` and a fit give the best estimator again.
+    best_loss_
+        The mean absolute error in standard deviations of the target or, in closed loop, minus the
+        valid steps.
     trials_
         Each trial's parameters and "loss", in order.
+
+    Examples
+    --------
+    >>> u, y = eg.datasets.narma(300)
+    >>> search = eg.ESNSearch(eg.ESN(20, tune=False), n_trials=3, random_state=0).fit(u, y)
+    >>> len(search.trials_)
+    3
     """
 
     estimator: ESN
@@ -87,7 +106,26 @@ class ESNSearch(Estimator):
     def fit(
         self, X: Any, y: Any = None, map_trials: Callable[..., Iterable[Outcome]] | None = None
     ) -> Self:
-        """Search. `map_trials(function, candidates)` runs a batch; the default is `map`."""
+        """Run the trials, and refit the best.
+
+        Parameters
+        ----------
+        X, y
+            As in `ESN.fit`.
+        map_trials
+            A function like the built-in `map`, which runs each batch of trials.
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> u, y = eg.datasets.narma(300)
+        >>> search = eg.ESNSearch(eg.ESN(20, tune=False), n_trials=3, random_state=0).fit(u, y)
+        >>> search.best_loss_ <= search.trials_[0]["loss"]
+        True
+        """
         if self.n_trials < 1 or self.batch_size < 1 or not 0 < self.validation_fraction < 1:
             raise ValueError(
                 "n_trials and batch_size must be at least 1 and validation_fraction in (0, 1), "
@@ -104,15 +142,60 @@ class ESNSearch(Estimator):
         return self
 
     def predict(self, X: Any, *, initial_state: Any = None, initial_outputs: Any = None) -> Any:
-        """`best_estimator_`'s prediction."""
+        """Predict with `best_estimator_`.
+
+        Parameters
+        ----------
+        X, initial_state, initial_outputs
+            As in `ESN.predict`.
+
+        Returns
+        -------
+        ndarray or list of ndarray
+
+        Examples
+        --------
+        >>> u, y = eg.datasets.narma(300)
+        >>> search = eg.ESNSearch(eg.ESN(20, tune=False), n_trials=3, random_state=0).fit(u, y)
+        >>> len(search.predict(u[:50], initial_state=0))
+        50
+        """
         return self._best().predict(X, initial_state=initial_state, initial_outputs=initial_outputs)
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
-        """`best_estimator_`'s R squared."""
+        """Measure the R² of `best_estimator_`.
+
+        Parameters
+        ----------
+        X, y, sample_weight
+            As in `ESN.score`.
+
+        Returns
+        -------
+        float
+
+        Examples
+        --------
+        >>> u, y = eg.datasets.narma(300)
+        >>> search = eg.ESNSearch(eg.ESN(20, tune=False), n_trials=3, random_state=0).fit(u, y)
+        >>> search.score(u, y) == search.best_estimator_.score(u, y)
+        True
+        """
         return self._best().score(X, y, sample_weight)
 
     def plot(self) -> Any:
-        """Each trial's result in order, and against each parameter. Returns the figure."""
+        """Draw each trial's result in order, and against each parameter (the `plot` extra).
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+
+        Examples
+        --------
+        >>> u, y = eg.datasets.narma(300)
+        >>> search = eg.ESNSearch(eg.ESN(20, tune=False), n_trials=3, random_state=0).fit(u, y)
+        >>> figure = search.plot()
+        """
         self._best()
         return plots.trials(self.trials_, self.closed_loop)
 

@@ -83,6 +83,22 @@ class EchogateForecaster(BaseForecaster):  # type: ignore[misc]
 
     @classmethod
     def get_test_params(cls, parameter_set: str = "default") -> list[dict[str, Any]]:
+        """Give the arguments with which sktime's `check_estimator` tests this class.
+
+        Parameters
+        ----------
+        parameter_set
+            Ignored, as there is only one set.
+
+        Returns
+        -------
+        list of dict
+
+        Examples
+        --------
+        >>> len(EchogateForecaster.get_test_params())
+        2
+        """
         return [{"res_size": 8, "random_state": 0}, {"season_length": 4, "res_size": 0}]
 
     def _fit(self, y: Any, X: Any, fh: Any) -> EchogateForecaster:

@@ -15,9 +15,18 @@ ModelT = TypeVar("ModelT")
 
 
 class Stream(Generic[ModelT]):
-    """Made by `ESN.stream()`. It has its own state, and keeps the model as it was then.
+    """It has its own state, and keeps the model as it was then. Any number of streams may share one
+    model across threads; each serves one thread at a time.
 
-    Any number of streams may share one model across threads; each serves one thread at a time.
+    Attributes
+    ----------
+    fitted ESN that runs one step at a time. `ESN.stream()` makes it.
+
+    Examples
+    --------
+    >>> wave = np.sin(np.arange(400) / 5)
+    >>> stream = eg.ESN(30, tune=False, random_state=0).fit(wave[:300]).stream()
+    >>> predictions = [stream.step(value) for value in wave[299:]]
     """
 
     def __init__(
@@ -27,9 +36,24 @@ class Stream(Generic[ModelT]):
         self._step = native.step
 
     def step(self, u: Any) -> Any:
-        """Take one row of inputs and return the outputs: a float if `y` was 1-D.
+        """Advance by one step. Bad input raises an error, and leaves the state as it was.
 
-        Bad input raises and leaves the state as it was.
+        Parameters
+        ----------
+        u
+            One row of inputs: a number, a vector, or a dict or pandas row by column name.
+
+        Returns
+        -------
+        float or ndarray
+            The outputs: a float if `y` was 1-D.
+
+        Examples
+        --------
+        >>> wave = np.sin(np.arange(400) / 5)
+        >>> stream = eg.ESN(30, tune=False, random_state=0).fit(wave[:300]).stream()
+        >>> bool(abs(stream.step(wave[299]) - wave[300]) < 1e-3)
+        True
         """
         output = self._step(u)
         if output is None:
@@ -68,11 +92,38 @@ class Stream(Generic[ModelT]):
         return self._native.coast(None if u is None else _as_row(u, "the input", names))
 
     def learn(self, y: Any) -> None:
-        """Update this stream's RLS or LMS readout with the true target of the last step."""
+        """Update this stream's own copy of an RLS or LMS readout.
+
+        Parameters
+        ----------
+        y
+            The true target of the last step.
+
+        Examples
+        --------
+        >>> wave = np.sin(np.arange(400) / 5)
+        >>> stream = eg.ESN(30, readout=eg.RLS()).fit(wave[:300]).stream()
+        >>> predicted = stream.step(wave[299])
+        >>> stream.learn(wave[300])
+        """
         self._native.learn(_as_row(y, "the target", self._form["output_names"]))
 
     def force(self, y: Any) -> None:
-        """With `feedback`: feed `y` back in the next step, in place of the last output."""
+        """Feed a true output back in the next step, in a model with `feedback`.
+
+        Parameters
+        ----------
+        y
+            What the last step's output should have been.
+
+        Examples
+        --------
+        >>> u, y = eg.datasets.narma(300)
+        >>> esn = eg.ESN(30, feedback=eg.scaled_rand(0.02), tune=False).fit(u[:200], y[:200])
+        >>> stream = esn.stream()
+        >>> predicted = stream.step(u[200])
+        >>> stream.force(y[200])
+        """
         self._native.force(_as_row(y, "the target", self._form["output_names"]))
 
     @property
@@ -90,15 +141,47 @@ class Stream(Generic[ModelT]):
         self._native.set_state(_as_row(state, "the state", ()))
 
     def reset(self) -> None:
-        """Go back to the model's `state_`. What `learn` has taught stays."""
+        """Go back to the model's `state_`. What `learn` has taught stays.
+
+        Examples
+        --------
+        >>> stream = eg.ESN(30, tune=False).fit(np.sin(np.arange(100))).stream()
+        >>> first = stream.step(0.5)
+        >>> stream.reset()
+        >>> stream.step(0.5) == first
+        True
+        """
         self._native.reset()
 
     def copy(self) -> Stream[ModelT]:
-        """An independent stream in the same state."""
+        """Make an independent stream in the same state.
+
+        Returns
+        -------
+        Stream
+
+        Examples
+        --------
+        >>> stream = eg.ESN(30, tune=False).fit(np.sin(np.arange(100))).stream()
+        >>> stream.copy().step(0.5) == stream.step(0.5)
+        True
+        """
         return Stream(self._native.copy(), self._form, self._as_model)
 
     def to_model(self) -> ModelT:
-        """An ESN with what this stream has learned and with its state, to save or to go on with."""
+        """Make a model with this stream's state and what it has learned, to save or to go on with.
+
+        Returns
+        -------
+        ESN
+
+        Examples
+        --------
+        >>> stream = eg.ESN(30, tune=False).fit(np.sin(np.arange(100))).stream()
+        >>> predicted = stream.step(0.5)
+        >>> np.array_equal(stream.to_model().state_, stream.state)
+        True
+        """
         return self._as_model(self._native.snapshot())
 
     __copy__ = copy

@@ -16,7 +16,20 @@ from ._result import percent
 
 @dataclass(frozen=True)
 class Scores:
-    """`mase` is a mean over series; `smape`, in percent, and `coverage` are over all values."""
+    """How good a forecast was in a backtest.
+
+    Attributes
+    ----------
+    mase
+        The mean absolute error over that of the seasonal naive forecast within each series'
+        history, averaged over the series.
+    smape
+        The symmetric mean absolute error in percent, over all values.
+    coverage
+        For each level, the share of all values that fell within its interval.
+    mase_by_series
+        Each series' own MASE, or NaN if it has none.
+    """
 
     mase: float
     smape: float
@@ -26,13 +39,20 @@ class Scores:
 
 @dataclass(frozen=True, repr=False)
 class Backtest(Scores):
-    """A forecaster's scores, of its median, with those of a seasonal naive forecast in `naive`.
+    """The `Scores` of a forecaster's median, beside those of a seasonal naive forecast.
 
-    That repeats the last `naive_season` steps: of the fit's seasons, the one that scores best. Both
-    MASEs are scaled by the main season's.
-
-    `unscored` lists the series that have no MASE: at every origin they were too short, or their
-    seasonal naive error was zero.
+    Attributes
+    ----------
+    naive
+        The scores of repeating the last `naive_season` steps. Both MASEs are scaled by the main
+        season.
+    naive_season
+        The one of the fit's seasons whose naive forecast scores best.
+    ids
+        The series, in the order of `mase_by_series`.
+    unscored
+        The series that have no MASE, because at every origin they were too short or their seasonal
+        naive error was zero.
     """
 
     naive: Scores
@@ -48,7 +68,19 @@ class Backtest(Scores):
         }
 
     def to_frame(self) -> Any:
-        """The scores as a pandas table, with a row for each of the two forecasts."""
+        """Return the scores as a table (the `pandas` extra).
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for the forecaster, and one for the seasonal naive forecast.
+
+        Examples
+        --------
+        >>> sales = np.arange(40) + np.tile([20, 5, 0, 40], 10)
+        >>> list(eg.Forecaster(4, 4).backtest(sales, levels=0.8).to_frame().columns)
+        ['MASE', 'sMAPE', 'coverage_80']
+        """
         return import_extra("pandas", "pandas").DataFrame(self._table()).T
 
     def __repr__(self) -> str:

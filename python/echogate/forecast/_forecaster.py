@@ -74,6 +74,13 @@ class Forecaster(Model):
         The dates' frequency, a pandas offset or its alias. Needed only where dates do not show it.
     n_threads, random_state
         None for every core, and for fresh weights. Results do not depend on `n_threads`.
+
+    Examples
+    --------
+    >>> sales = [120, 95, 80, 140, 128, 99, 88, 151, 137, 108, 90, 162]
+    >>> forecast = eg.Forecaster(4, 4, random_state=0).fit(sales).predict()
+    >>> int(forecast.mean.argmax())  # the fourth quarter
+    3
     """
 
     horizon: int
@@ -98,8 +105,25 @@ class Forecaster(Model):
     def fit(self, y: Any, *, covariates: Any = None, static: Any = None) -> Self:
         """Learn from these series, and keep their ends to forecast from.
 
-        `covariates` are inputs whose future will be known, with a row for each step; `static` has
-        a row for each series. For a long table, either may be a list of its columns.
+        Parameters
+        ----------
+        y
+            One series or many, in any of the forms that the class lists.
+        covariates
+            Inputs whose future will be known, such as prices, with a row for each step. For a long
+            table, this may be a list of its columns.
+        static
+            What describes each series, with a row for each; or a list of a long table's columns.
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> sales = [120, 95, 80, 140, 128, 99, 88, 151, 137, 108, 90, 162]
+        >>> eg.Forecaster(horizon=4, season_length=4).fit(sales).seasons_
+        [4]
         """
         panel = self._read(y, covariates, static)
         vars(self).update(_form=panel.form.to_state(), _native=self._fit_native(panel))
@@ -108,10 +132,28 @@ class Forecaster(Model):
     def predict(
         self, history: Any = None, *, future: Any = None, covariates: Any = None, static: Any = None
     ) -> Forecast:
-        """Forecast what follows the fitted series or, with no refit, any other `history`.
+        """Forecast the `horizon` steps that follow each series.
 
-        `future` has the covariates of the forecast's steps. `covariates` and `static` go with
-        `history` as they do in `fit`; fitted series keep their static covariates.
+        Parameters
+        ----------
+        history
+            Newer values, or other series of the same kind, which need no refit. By default, the
+            fitted series.
+        future
+            The covariates of the forecast's steps, if the fit had any.
+        covariates, static
+            Those of `history`, as in `fit`. Fitted series keep their static covariates.
+
+        Returns
+        -------
+        Forecast
+
+        Examples
+        --------
+        >>> sales = [120, 95, 80, 140, 128, 99, 88, 151, 137, 108, 90, 162]
+        >>> forecaster = eg.Forecaster(horizon=4, season_length=4).fit(sales)
+        >>> forecaster.predict([*sales, 145, 113])
+        Forecast(1 series, horizon 4)
         """
         native, form = self._fitted_with_form()
         if history is None:
@@ -139,10 +181,33 @@ class Forecaster(Model):
         covariates: Any = None,
         static: Any = None,
     ) -> Backtest:
-        """Score forecasts from `n_windows` past origins, which lie `step` (or a horizon) apart.
+        """Score forecasts made from past origins. This forecaster stays as it is.
 
-        The last window ends with each series. Every fit sees only what precedes its origin;
-        without `refit`, only the earliest is made. This forecaster stays as it is.
+        Every fit sees only what precedes its origin, and the last window ends with each series.
+
+        Parameters
+        ----------
+        y, covariates, static
+            As in `fit`.
+        n_windows
+            How many origins there are.
+        step
+            How far apart they lie. By default, a horizon.
+        refit
+            Whether each origin has its own fit. Otherwise the earliest serves all.
+        levels
+            The intervals whose coverage is measured.
+
+        Returns
+        -------
+        Backtest
+
+        Examples
+        --------
+        >>> sales = np.arange(100, 140) * np.tile([1.2, 1.0, 0.8, 1.4], 10)
+        >>> result = eg.Forecaster(horizon=4, season_length=4).backtest(sales, n_windows=2)
+        >>> result.mase < result.naive.mase
+        True
         """
         step = self.horizon if step is None else step
         for name, count in {"horizon": self.horizon, "n_windows": n_windows, "step": step}.items():

@@ -51,6 +51,13 @@ class Forecast:
         The expected value. Use it for totals, and where squared errors count.
     median
         What half of the outcomes should not exceed. It has the least absolute error.
+
+    Examples
+    --------
+    >>> sales = [120, 95, 80, 140, 128, 99, 88, 151, 137, 108, 90, 162]
+    >>> forecast = eg.Forecaster(4, 4, random_state=0).fit(sales).predict()
+    >>> forecast.mean.shape
+    (4,)
     """
 
     def __init__(self, native: Any, form: Form, history: FittedHistory | list[Array]) -> None:
@@ -81,16 +88,71 @@ class Forecast:
         return list(self._form.identifiers())
 
     def quantile(self, q: float) -> Array:
-        """What a share `q` of the outcomes, such as 0.9, should not exceed."""
+        """Return the value that a given share of the outcomes should not exceed.
+
+        Parameters
+        ----------
+        q
+            The share, between 0 and 1.
+
+        Returns
+        -------
+        ndarray
+            In the shape of `mean`.
+
+        Examples
+        --------
+        >>> sales = [120, 95, 80, 140, 128, 99, 88, 151, 137, 108, 90, 162]
+        >>> forecast = eg.Forecaster(4, 4, random_state=0).fit(sales).predict()
+        >>> bool((forecast.quantile(0.9) > forecast.median).all())
+        True
+        """
         return self._form.shaped(self._native.quantile(q))
 
     def interval(self, level: float = 0.8) -> tuple[Array, Array]:
-        """The lower and upper ends of the band that should hold this share of the outcomes."""
+        """Return the band that should hold a given share of the outcomes.
+
+        Parameters
+        ----------
+        level
+            The share, between 0 and 1.
+
+        Returns
+        -------
+        tuple of ndarray
+            The lower and the upper end, each in the shape of `mean`.
+
+        Examples
+        --------
+        >>> sales = [120, 95, 80, 140, 128, 99, 88, 151, 137, 108, 90, 162]
+        >>> forecast = eg.Forecaster(4, 4, random_state=0).fit(sales).predict()
+        >>> lower, upper = forecast.interval(0.8)
+        >>> np.allclose(upper, forecast.quantile(0.9))
+        True
+        """
         lower, upper = self._native.interval(level)
         return self._form.shaped(lower), self._form.shaped(upper)
 
     def to_frame(self, levels: float | Sequence[float] = LEVELS) -> Any:
-        """A long pandas table: the id, the time, "mean", then "lower_80", "upper_80" and so on."""
+        """Return the forecast as a long table (the `pandas` extra).
+
+        Parameters
+        ----------
+        levels
+            The intervals to include.
+
+        Returns
+        -------
+        pandas.DataFrame
+            The id if there are many series, the time, the mean, and both ends of each interval.
+
+        Examples
+        --------
+        >>> sales = [120, 95, 80, 140, 128, 99, 88, 151, 137, 108, 90, 162]
+        >>> forecast = eg.Forecaster(4, 4, random_state=0).fit(sales).predict()
+        >>> list(forecast.to_frame(0.8).columns)
+        ['ds', 'mean', 'lower_80', 'upper_80']
+        """
         pandas = import_extra("pandas", "pandas")
         form, horizon = self._form, self._rows.shape[1]
         table = {
@@ -112,7 +174,28 @@ class Forecast:
         n_history: int = 160,
         ax: Axes | None = None,
     ) -> Axes:
-        """One series' last `n_history` values, forecast and bands; by default the first series'."""
+        """Draw one series with its forecast and bands (the `plot` extra).
+
+        Parameters
+        ----------
+        series
+            Its id. By default, the first series.
+        levels
+            The intervals to shade.
+        n_history
+            How many of the last known values to show.
+        ax
+            The axes to draw on. By default, those of a new figure.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+
+        Examples
+        --------
+        >>> sales = [120, 95, 80, 140, 128, 99, 88, 151, 137, 108, 90, 162]
+        >>> ax = eg.Forecaster(4, 4).fit(sales).predict().plot(levels=0.9)
+        """
         ids = self._form.identifiers()
         if series is not None and series not in ids:
             raise ValueError(f"there is no series {series!r}; the first ids are {ids[:5]}")
