@@ -51,11 +51,7 @@ function(echogate_add_library target type level)
     # On Windows, GCC moves AVX values as if the stack were aligned for them, which it is not.
     target_compile_options(${target} PUBLIC -Wa,-muse-unaligned-vector-move)
   endif()
-  if(ECHOGATE_PYTHON AND NOT SKBUILD)  # a developer's build, where an edit recompiles one file
-    target_precompile_headers(${target} PRIVATE "${PROJECT_SOURCE_DIR}/cpp/src/core/fields.hpp")
-  else()
-    echogate_unite_folders(${target} "${sources}")
-  endif()
+  echogate_unite_folders(${target} "${sources}")
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
   if(MSVC)
     target_compile_options(${target} PRIVATE /bigobj /fp:contract)
