@@ -17,7 +17,7 @@ struct OrAuto : std::optional<T> {
   using std::optional<T>::optional;
 };
 
-/// The number, for code that cannot choose it. Throws std::invalid_argument if it is empty.
+/// The value of an option that must be given here. Throws std::invalid_argument if it is empty.
 inline double given(const OrAuto<double>& option, const char* name) {
   if (!option)
     fail<std::invalid_argument>(name,
@@ -33,7 +33,7 @@ struct Several : std::vector<T> {
   template <class Item, class = std::enable_if_t<std::is_convertible_v<Item, T>>>
   Several(const Item& item) : std::vector<T>(1, T(item)) {}  // NOLINT(google-explicit-constructor)
 
-  /// Item `index`, where one item stands for all.
+  /// Item `index`. A list of one item gives that item for every index.
   const T& pick(Index index) const { return (*this)[this->size() == 1 ? 0 : index]; }
 
   /// Throws std::invalid_argument unless there is one item, or one for each of `count` things.

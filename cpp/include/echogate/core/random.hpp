@@ -31,7 +31,7 @@ class Random {
   /// An independent generator, so that what one part draws does not shift the draws of the next.
   Random split() { return Random(bits()); }
 
-  /// A `random_state` for some other model.
+  /// Draws a seed that can serve as the `random_state` of another model.
   Index seed() { return static_cast<Index>(bits() >> 1U); }
 
   /// Uniform in [0, 1).

@@ -5,14 +5,14 @@
 
 namespace echogate { inline namespace ECHOGATE_ABI {
 
-/// The defaults were chosen on windows cut from the training parts of public collections.
+/// The defaults were chosen on the public collections that the benchmarks list.
 struct ForecasterOptions : ReservoirOptions {
   ForecasterOptions();
 
   Index horizon = 1;
 
-  /// The steps in each season's cycle, or 1 for none. Empty: found from the series. Beside a
-  /// single one, a multiple of it is added if the series clearly repeat after that too.
+  /// The steps in each season's cycle, or 1 for none. If empty, it is found from the series. With
+  /// one season, the fit adds a multiple of it if the series clearly repeat at that length too.
   std::optional<Several<Index>> season_length;
 
   /// How many reservoirs are averaged. Every second one sees falling series upside down, so that
@@ -22,11 +22,11 @@ struct ForecasterOptions : ReservoirOptions {
   /// The penalty of the ridge readouts, which pulls the forecast towards the base path.
   double reg = 50;
 
-  /// Learns what the ridge readouts leave, with the static covariates as its context. Left to
-  /// itself, there is one if at least 20 series have static covariates.
+  /// A network that learns the ridge readouts' errors, with the static covariates as its context.
+  /// By default there is one if at least 20 series have static covariates.
   OrAuto<std::optional<GRNReadout>> readout;
 
-  /// Whether a series with no negative value in its window is forecast to stay so.
+  /// Whether the forecast stops at zero for a series with no recent negative value.
   bool nonnegative = true;
 
   std::optional<Index> n_threads;
@@ -70,10 +70,10 @@ struct Panel {
   /// infinite, and every series has a value.
   void check() const;
 
-  /// The same for the times, which go on for `horizon` steps.
+  /// Checks that the times cover each series and the `horizon` steps after it.
   void check_times(Index horizon) const;
 
-  /// The same for the covariates of the `horizon` steps after each series, which has no gaps.
+  /// Checks that `future` has the covariates of the `horizon` steps after each series, with no NaN.
   void check_future(const Batch& future, Index horizon) const;
 };
 
@@ -81,10 +81,10 @@ struct Panel {
 struct Calibration {
   Matrix quantiles;  ///< For each step ahead, at evenly spaced levels from 0 to 1.
   Vector evidence;   ///< For each step ahead, about how many independent errors there were.
-  double skew = 0;   ///< Their mean.
+  double skew = 0;   ///< The errors' mean.
 
-  /// The quantile at each step. With little evidence, it gives way to that of Student's t with five
-  /// degrees of freedom.
+  /// The quantile at each step ahead. Where there were few errors, it is blended with that of
+  /// Student's t distribution with five degrees of freedom.
   Vector at(double level) const;
 
   /// Throws std::invalid_argument unless this is a usable calibration of `horizon` steps.
@@ -178,7 +178,7 @@ class Forecaster : public Persistent<Forecaster> {
   /// What follows newer history, or other series of the same kind.
   Forecast predict_from(const Panel& panel, const Batch& future = {}) const;
 
-  /// The ends of the fitted series. The views last until the next fit.
+  /// The latest values of the fitted series. The views last until the next fit.
   const Panel& history() const;
 
   /// The seasons that the fit used, shortest first; and the first of them.

@@ -4,11 +4,11 @@
 
 namespace echogate { inline namespace ECHOGATE_ABI {
 
-/// What stands for a sequence.
+/// How the states of a whole sequence are reduced to one row of features.
 enum class Pooling {
   mean,        ///< One reservoir's features, averaged over time.
   last,        ///< Its features at the last step.
-  thresholds,  ///< How the units of many dilated reservoirs pass thresholds of their own.
+  thresholds,  ///< How often and where each unit of many small reservoirs passes a threshold.
   automatic    ///< `mean` if the options describe a reservoir, and else `thresholds`.
 };
 constexpr std::array<const char*, 4> names_of(Pooling /*unused*/) {
@@ -31,8 +31,8 @@ struct ClassifierOptions {
   OrAuto<double> reg;
   std::vector<double> class_weight;  ///< Empty, or a factor on the weights of each class.
   bool balanced = false;        ///< Give every class the same total weight, before that factor.
-  bool channels_first = false;  ///< Whether a sequence has a row a channel, not a row a step.
-  bool standardize = true;  ///< To equal variances that add up to 1, however many inputs there are.
+  bool channels_first = false;  ///< Whether each sequence is (channels, steps).
+  bool standardize = true;      ///< Centre the channels, and give them a total variance of 1.
   std::optional<Index> n_threads;
   std::optional<Index> random_state;
 

@@ -6,20 +6,20 @@
 namespace echogate { inline namespace ECHOGATE_ABI {
 
 struct ESNOptions : ReservoirOptions {
-  /// The radius, the scalings of input, bias and feedback, and the leak start empty: see `tune`.
+  /// Leaves the radius, the leak and the three scalings empty, for the fit to choose: see `tune`.
   ESNOptions();
 
   Readout readout = StandardRidge();
 
-  /// Leading rows of each series that drive the reservoir but are not fitted. Empty: a fifth of
-  /// one series, up to 100; for many series 100, or none if one has fewer than 500 rows.
+  /// How many leading rows of each series only warm the reservoir up. If empty: a fifth of one
+  /// series, up to 100; for many, 100 unless one has under 500 rows; with no units, the delays.
   OrAuto<Index> washout;
 
   /// Centre and scale the inputs by their training statistics.
   bool standardize = true;
 
-  /// W_fb, through which each layer hears the previous output: the true one while training.
-  /// With an empty scaling, the fit decides whether there is any.
+  /// The weights W_fb that feed the previous output into each layer. Training feeds the true one.
+  /// If their scaling is empty, as by default, the fit decides whether to use feedback at all.
   std::optional<Several<Initializer>> feedback;
 
   /// The amplitude of uniform noise on the states while training.
@@ -32,19 +32,19 @@ struct ESNOptions : ReservoirOptions {
   /// (Pathak et al. 2018). Each row of its result must depend on that row alone.
   MatrixFunction physical_model;
 
-  /// Whether the fit chooses the empty settings on held-out rows; if not, they are fixed values.
-  /// Empty: it does if the penalty, the radius and the scalings of input and bias all are empty.
+  /// Whether the fit chooses the empty settings on held-out rows, or takes those of `Settings`.
+  /// If empty, it tunes unless you gave the penalty, the radius, or the input or bias scaling.
   OrAuto<bool> tune;
 
-  /// Penalises the effect that noise of this many deviations on the fed-back values would have on
-  /// the outputs, which steadies a loop. Empty: chosen with an automatic penalty, else 0.
+  /// Steadies a closed loop, by penalising the error that noise of this many standard deviations
+  /// on the fed-back values would cause. If empty, the fit chooses it; with a given `reg` it is 0.
   OrAuto<double> sensitivity_penalty;
 
   /// Whether rows unlike the training data get a more cautious readout. Empty: they do if the
   /// penalty is automatic.
   OrAuto<bool> guard;
 
-  /// Whether a long series may be cut into lanes, which changes states by rounding only.
+  /// Whether stretches of a long series may run side by side. That changes states by rounding only.
   bool time_parallel = true;
 
   std::optional<Index> n_threads;
@@ -82,8 +82,8 @@ struct Start {
   Matrix initial_state = {};  ///< Empty for the model's; else one row for all, or one for each.
   Matrix context = {};        ///< A row for each series, for a readout that takes one.
 
-  /// None, or for each series its true first outputs, which a model with feedback hears in place
-  /// of its own. Other models, and `generate`, ignore them.
+  /// Optionally, the true first outputs of each series. A model with feedback feeds them back in
+  /// place of its own, which settles its state. Other models, and `generate`, ignore them.
   Batch initial_outputs = {};
 };
 
@@ -98,7 +98,7 @@ struct Generation {
   Start start = {};
 };
 
-/// What an ESN's empty options stand for. These values hold if it does not tune.
+/// The values that a fit gives to the empty options. These defaults apply if it does not tune.
 struct Settings {
   double radius = 0.8;
   Several<double> input_scaling = 0.12;  ///< One, or one for each input.
@@ -121,7 +121,7 @@ struct FitReport {
   /// Closed loops from 16 places in the training data, under one penalty on sensitivity.
   struct LoopTrial {
     double sensitivity_penalty = 0;
-    double sound_share = 0;  ///< Of the loops that stayed near the data and kept moving.
+    double sound_share = 0;  ///< The share that stayed near the data and kept moving.
 
     template <class Visitor>
     void fields(Visitor& visit) {
@@ -130,15 +130,15 @@ struct FitReport {
     }
   };
 
-  Index rows = 0;  ///< That were fitted.
+  Index rows = 0;  ///< How many rows were fitted.
   Settings settings = {};
   Index candidates = 0;  ///< How many settings were tried; 0 if it did not tune.
 
-  /// The cross-validated error of one step, in deviations of the targets; if the penalty is
-  /// automatic.
+  /// The cross-validated error of a one-step prediction, in standard deviations of the targets.
+  /// Empty if the penalty was given.
   std::optional<double> validation_error = {};
 
-  /// The input noise, in deviations, whose effect on the outputs is penalised.
+  /// The one in use; see ESNOptions::sensitivity_penalty.
   double sensitivity_penalty = 0;
   std::vector<LoopTrial> loop_trials = {};
   std::optional<bool> closed_loop_held = {};  ///< Empty if no loop was tried.
@@ -183,7 +183,7 @@ struct FittedESN;
 /// A fitted ESN run one step at a time, with a state of its own.
 ///
 /// Any number of streams may share one model across threads; each stream serves one thread at a
-/// time. It keeps the model as it was, whatever happens to the ESN later.
+/// time. A stream is unaffected if its ESN is later fitted again or destroyed.
 class Stream {
  public:
   using Row = Eigen::Ref<const Vector, 0, Eigen::InnerStride<>>;
@@ -211,11 +211,11 @@ class Stream {
   const Vector& coast(const Row& input);
   const Vector& coast();
 
-  /// That of the last step; see ESN::novelty. Empty before a step, or if the model has no guard.
+  /// The last step's ESN::novelty. Empty before the first step, or if the model has no guard.
   std::optional<double> novelty() const;
 
   /// Updates this stream's RLS or LMS readout with the true target of the last step, and feeds
-  /// that back if the model has feedback. A target with NaN is passed over.
+  /// that back if the model has feedback. A target with NaN is skipped.
   void learn(const Row& target);
 
   /// Feeds back `target` in the next step, in place of the last output.
@@ -325,7 +325,7 @@ class ESN : public Persistent<ESN> {
   /// what a stream's do. It needs only <math.h>, and never allocates.
   ///
   /// Throws std::invalid_argument, naming the cause, for a model that calls the user's own code, or
-  /// whose readout is too delicate for float.
+  /// whose readout weights are so large that float's rounding would spoil the outputs.
   void export_c(const std::filesystem::path& path, const CExportOptions& options = {}) const;
 
   Value to_value() const;

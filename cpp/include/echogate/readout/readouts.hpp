@@ -72,7 +72,7 @@ struct LMS {
 /// held-out rows: where the networks do not help, the readout is ridge alone. Far from the
 /// training data, their share fades to nothing.
 ///
-/// Beyond ridge's, memory grows as min(rows, max_rows) * (n_components + 2 outputs + context).
+/// The networks' training data is held in memory, so that part grows with the rows to `max_rows`.
 struct GRNReadout {
   static constexpr auto kind = "GRNReadout";
   static constexpr bool fit_intercept = true;

@@ -15,7 +15,7 @@ constexpr std::array<const char*, 3> names_of(Distribution /*unused*/) {
 
 // Random square matrices, each scaled to a spectral radius.
 
-/// Links at random places; every unit hears as many others.
+/// Links at random places, shared evenly among the units that receive them.
 struct RandSparse {
   static constexpr auto kind = "rand_sparse";
   OrAuto<double> radius = 0.9;
@@ -45,8 +45,8 @@ struct Orthogonal {
   }
 };
 
-/// A ring on which each unit hears its nearest `neighbors`, with a share `rewiring` of the links
-/// moved to random sources (Watts and Strogatz 1998).
+/// A ring on which each unit is fed by its nearest `neighbors`. A share `rewiring` of the links
+/// is moved to random sources (Watts and Strogatz 1998).
 struct SmallWorld {
   static constexpr auto kind = "small_world";
   OrAuto<double> radius = 0.9;
@@ -65,7 +65,7 @@ struct SmallWorld {
   }
 };
 
-/// Unconnected, full blocks, each with the radius. The last holds what units are left.
+/// Fully connected blocks of units, each scaled to the radius. The last block may be smaller.
 struct BlockDiagonal {
   static constexpr auto kind = "block_diagonal";
   OrAuto<double> radius = 0.9;

@@ -62,8 +62,8 @@ struct MRNN {
   }
 };
 
-/// What the gates see (Dey and Salem 2017): everything; state and bias; the state; the bias.
-/// The minimal unit has one gate, which sees everything.
+/// What the gates see (Dey and Salem 2017): fully_gated the input, state and bias; type1 the state
+/// and bias; type2 the state; type3 the bias. The minimal unit has one gate, which sees all three.
 enum class GRUVariant { fully_gated, type1, type2, type3, minimal };
 constexpr std::array<const char*, 5> names_of(GRUVariant /*unused*/) {
   return {"fully_gated", "type1", "type2", "type3", "minimal"};
@@ -143,7 +143,7 @@ struct StandardStates : PlainStage {
   static constexpr auto kind = "StandardStates";
 };
 
-/// Appends the standardised input.
+/// Appends the input as the reservoir gets it: centred and scaled, unless `standardize` is off.
 struct ExtendedStates : PlainStage {
   static constexpr auto kind = "ExtendedStates";
 };
