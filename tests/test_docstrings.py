@@ -71,6 +71,8 @@ def section(text, title):
 def what_is_missing(item):
     if not (text := inspect.getdoc(item)):
         return ["a docstring"]
+    if not re.match(r"[^\n]+\.(\n\n|$)", text):
+        return ["a summary of one line"]
     if isinstance(item, property) or item.__name__ in RESULTS:
         return []
     if inspect.isclass(item) and (issubclass(item, Exception) or is_a_base(item)):

@@ -49,7 +49,7 @@ def row_weights(sample_weight: Any, inputs: Batch) -> list[Array]:
 
 
 def context_rows(context: Any, names: Sequence[str], series: int) -> Array | None:
-    """A vector is one series' row, or a value for each of many."""
+    """The context as a table. A vector is a row for one series, and a column for many."""
     if context is None:
         return None
     rows = as_columns(context, "context", names)
@@ -69,7 +69,7 @@ def start_of(
 
 
 def known_inputs(exogenous: Any, form: Record) -> Batch:
-    """The inputs that the outputs do not fill: those of other names, or else the last ones."""
+    """Reads `exogenous`: the inputs that no output is named after or, without names, the last."""
     inputs, outputs = form["input_names"], form["output_names"]
     given = as_batch(exogenous, "exogenous")
     if len(given.names) == len(inputs):  # with feedback, all may be known

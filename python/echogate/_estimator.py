@@ -45,6 +45,7 @@ def _request_setter(method: str) -> Callable[..., Estimator]:
         Returns
         -------
         self
+            This estimator.
 
         Examples
         --------
@@ -94,6 +95,7 @@ class Estimator(Parameters):
         Returns
         -------
         sklearn.utils.metadata_routing.MetadataRequest
+            The requests of each method.
 
         Examples
         --------
@@ -120,6 +122,7 @@ class Estimator(Parameters):
         Returns
         -------
         self
+            This estimator.
 
         Examples
         --------
@@ -183,6 +186,7 @@ class Transformer(Estimator):
         Returns
         -------
         ndarray of str
+            A name for each column.
 
         Examples
         --------

@@ -31,6 +31,7 @@ class Classifier(Model):
         Returns
         -------
         float
+            From 0 to 1.
 
         Examples
         --------

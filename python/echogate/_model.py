@@ -55,7 +55,7 @@ class Persistent(Parameters):
         return other
 
     def __getstate__(self) -> Record:
-        """The C++ model goes as its record, so that no compiled module is named."""
+        """Pickles the C++ model as plain data, so that a CPU of any level can open it."""
         state = vars(self).copy()
         if (native := state.pop("_native", None)) is not None:
             state["_record"] = type(native).__name__, with_own_functions(native.to_record())

@@ -25,7 +25,7 @@ KINDS: dict[str, type[Parameters]] = {}
 
 @dataclasses.dataclass
 class Adapter:
-    """Base of what fits a user's function to the way in which C++ calls it."""
+    """Base of the wrappers that adapt a user's function to the arguments that C++ passes."""
 
     function: Callable[..., Any]
 
@@ -60,6 +60,7 @@ class Parameters:
         Returns
         -------
         dict
+            Each argument by name.
 
         Examples
         --------
@@ -84,6 +85,7 @@ class Parameters:
         Returns
         -------
         self
+            This object, changed in place.
 
         Examples
         --------

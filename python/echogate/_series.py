@@ -12,7 +12,7 @@ import numpy as np
 
 from ._arrays import Array, as_columns, as_floats, column_names
 
-#: A year with more beside it, or three parts. A bare number may be an id.
+#: Text that looks like a date: it has a year and more, or three parts. A bare number may be an id.
 _DATE = r"\d{4}\D|\D\d{4}|^\d{8}$|\d+([/.-])\w+\1\d+"
 
 
@@ -78,7 +78,7 @@ def _dates_are_out_of_order(data: Any) -> bool:
         return False
     labels = index[:: len(index) // 1000 + 1]
     with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # of the format that it guesses
+        warnings.simplefilter("ignore")  # pandas warns when it guesses the format
         readings = [
             sys.modules["pandas"].to_datetime(labels, errors="coerce", dayfirst=dayfirst, utc=True)
             for dayfirst in (False, True)

@@ -70,7 +70,10 @@ def _encode_stages(stages: Any) -> Any:
 
 @dataclass(repr=False, eq=False)
 class ESNClassifier(Classifier, Transformer):
-    """Gives each sequence a label: ridge from its pooled states to one-hot classes.
+    """Gives each sequence a label.
+
+    Reservoirs run over the sequence, their states are pooled over time into a row of features, and
+    ridge regression gives each class a score from that row.
 
     Sequences are a list of arrays of any lengths, a 3-D array `(sequences, steps, channels)`, or
     a 2-D array `(sequences, steps)`. NaN at a sequence's ends is padding, and inside it a gap.
@@ -78,10 +81,10 @@ class ESNClassifier(Classifier, Transformer):
     Parameters
     ----------
     res_size
-        The units in all. "auto" is 2,048 under threshold pooling, and fewer for large
-        collections; else it is 300.
+        The total number of units. Under threshold pooling, "auto" is 2,048, or fewer for a large
+        collection. Otherwise it is 300.
     reservoir_driver, reservoir, input_layer, bias, states_type, wiring
-        Those of `ESN`, for mean or last pooling.
+        As in `ESN`. They apply to mean and last pooling.
     pooling
         "thresholds" runs many dilated reservoirs, and keeps how their units pass thresholds.
         "mean" and "last" run one reservoir, and keep its features' mean or last step. "auto" is
@@ -99,7 +102,7 @@ class ESNClassifier(Classifier, Transformer):
     dtype
         The states' precision. "auto" is float32 under threshold pooling, and else float64.
     n_threads, random_state
-        None for every core, and for fresh weights. Results do not depend on `n_threads`.
+        As in `ESN`.
 
     Examples
     --------
@@ -144,6 +147,7 @@ class ESNClassifier(Classifier, Transformer):
         Returns
         -------
         self
+            This classifier, changed in place.
 
         Examples
         --------
@@ -171,6 +175,7 @@ class ESNClassifier(Classifier, Transformer):
         Returns
         -------
         self
+            This classifier, fitted.
 
         Examples
         --------
@@ -209,6 +214,7 @@ class ESNClassifier(Classifier, Transformer):
         Returns
         -------
         ndarray
+            One of `classes_` for each sequence.
 
         Examples
         --------

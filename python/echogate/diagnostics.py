@@ -59,7 +59,7 @@ def memory_capacity(
     Parameters
     ----------
     esn
-        The model, which is not changed. A fitted one lends the settings that it chose.
+        The model, which is not changed. If it is fitted, the settings that it chose are used.
     max_delay
         The longest delay to test. By default it is one and a half times the units.
     n_steps
@@ -70,6 +70,7 @@ def memory_capacity(
     Returns
     -------
     MemoryCapacity
+        The recall at each delay, and its total.
 
     Examples
     --------
@@ -90,7 +91,7 @@ def memory_capacity(
     history = np.lib.stride_tricks.sliding_window_view(noise, delays + 1)[:, ::-1]
     u, past = history[:, 0], history[:, 1:]
     half = n_steps // 2
-    # Each delay wants its own penalty; with this much noise-free data, none suits them all.
+    # The best penalty differs by delay, but this much noise-free data needs no penalty at all.
     probe = replace(esn).set_params(**(esn.settings_ if esn.__sklearn_is_fitted__() else {}))
     probe.set_params(readout=StandardRidge(0.0), washout=max(delays, half // 10), feedback=None)
     probe.set_params(tune=False, guard=False)

@@ -69,23 +69,21 @@ class MRNN(Driver):
 
 @dataclass(repr=False)
 class GRU(Driver):
-    """With a reset gate `r` and an update gate `z`, the next state is `z * x + (1 - z) * h`, where
+    """A gated recurrent unit with fixed, random gates (Cho et al. 2014; Dey and Salem 2017).
+
+    With a reset gate `r` and an update gate `z`, the next state is `z * x + (1 - z) * h`, where
     `h = f_3(W (r * x) + W_in u + b)`.
 
     Parameters
     ----------
     activation_function
-        Those of `r`, `z` and `h`.
+        The activations of `r`, `z` and `h`.
     inner_layer, reservoir, bias
         The gates' own W_in, W and b: a tuple (r, z), or one value from which each gate is drawn.
     variant
         What the gates see. "fully_gated": the input, the state and the bias. "type1": the state and
         the bias. "type2": the state. "type3": the bias. "minimal" has one gate that sees all three,
         and stands for both `r` and `1 - z`.
-
-    Attributes
-    ----------
-    gated recurrent unit with fixed, random gates (Cho et al. 2014; Dey and Salem 2017).
 
     Examples
     --------

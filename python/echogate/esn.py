@@ -62,7 +62,8 @@ class ESN(Model, Transformer):
     washout
         How many leading rows of each series only warm the reservoir up, and are not fitted. For one
         series, "auto" is a fifth of it, up to 100 rows. For many it is 100, or 0 if any series has
-        fewer than 500 rows.
+        fewer than 500 rows. With no units, as in `nvar`, it is the steps that the delays reach
+        back.
     standardize
         Centre and scale inputs inside the model, so that results do not depend on their units.
     feedback
@@ -91,9 +92,11 @@ class ESN(Model, Transformer):
         Whether a long series may be cut into stretches that run side by side. That changes the
         states by rounding only.
     dtype
-        Of the reservoir and the results. Readouts are solved in float64 either way.
-    n_threads, random_state
-        None for every core, and for fresh weights. Results do not depend on `n_threads`.
+        The precision of the reservoir and the results. Readouts are always solved in float64.
+    n_threads
+        How many threads to use, or None for every core. Results do not depend on it.
+    random_state
+        The seed of the weights, or None for a fresh one.
 
     Examples
     --------
@@ -150,6 +153,7 @@ class ESN(Model, Transformer):
         Returns
         -------
         self
+            This model, fitted.
 
         Examples
         --------
@@ -175,6 +179,7 @@ class ESN(Model, Transformer):
         Returns
         -------
         self
+            This model, fitted on all the data so far.
 
         Examples
         --------
@@ -389,6 +394,7 @@ class ESN(Model, Transformer):
         Returns
         -------
         ndarray or list of ndarray
+            A row for each step, as from `transform`.
 
         Examples
         --------
@@ -451,6 +457,7 @@ class ESN(Model, Transformer):
         Returns
         -------
         Stream
+            Call its `step` with each row of inputs.
 
         Examples
         --------
@@ -478,12 +485,9 @@ class ESN(Model, Transformer):
 
         Examples
         --------
-        >>> import tempfile, numpy as np, echogate as eg
         >>> esn = eg.ESN(30, tune=False, random_state=0).fit(np.sin(np.arange(300) / 5))
-        >>> with tempfile.TemporaryDirectory() as folder:
-        ...     esn.save(f"{folder}/sine.echogate", trainable=False)
-        ...     loaded = eg.load(f"{folder}/sine.echogate")
-        >>> np.array_equal(loaded.generate(10), esn.generate(10))
+        >>> esn.save("sine.echogate", trainable=False)
+        >>> np.array_equal(eg.load("sine.echogate").generate(10), esn.generate(10))
         True
         """
         self._fitted().save(path, trainable)
@@ -511,12 +515,10 @@ class ESN(Model, Transformer):
 
         Examples
         --------
-        >>> import pathlib, tempfile, numpy as np, echogate as eg
+        >>> from pathlib import Path
         >>> esn = eg.ESN(30, tune=False, random_state=0).fit(np.sin(np.arange(300) / 5))
-        >>> with tempfile.TemporaryDirectory() as folder:
-        ...     header = pathlib.Path(folder, "pump.h")
-        ...     esn.export_c(header, dtype="float32")
-        ...     "int pump_step(" in header.read_text()
+        >>> esn.export_c("pump.h", dtype="float32")
+        >>> "int pump_step(" in Path("pump.h").read_text()
         True
         """
         precision = None if dtype is None else np.dtype(dtype).name
@@ -581,7 +583,7 @@ class ESN(Model, Transformer):
 
     @property
     def report_(self) -> dict[str, Any]:
-        """What the fit found and did; see the manual's page on the guard."""
+        """What the fit found and did. The manual's page on the guard explains each key."""
         native = self._fitted()
         report = {name: item for name, item in native.report().items() if name != "settings"}
         guarded, seconds = native.describe()["guarded"], vars(self).get("_seconds")
@@ -589,7 +591,7 @@ class ESN(Model, Transformer):
 
     @property
     def state_(self) -> Array:
-        """Where training ended if there was one series, else zero."""
+        """The state in which training ended if there was one series, and otherwise zero."""
         return _in_dtype(self._fitted().state(), self._fitted().describe())
 
     @property
@@ -686,6 +688,7 @@ def nvar(delays: int = 1, order: int = 2, stride: int = 1, **params: Any) -> ESN
     Returns
     -------
     ESN
+        A model that is yet to be fitted.
 
     Examples
     --------
@@ -699,7 +702,7 @@ def nvar(delays: int = 1, order: int = 2, stride: int = 1, **params: Any) -> ESN
 
 
 def _changed_options(old: Record, new: Record) -> list[str]:
-    """Those that a fit in progress would ignore."""
+    """The options whose change a `partial_fit` in progress could not follow."""
     free = ("n_threads", "random_state")
     return [name for name in new if name not in free and old[name] != new[name]]
 

@@ -33,7 +33,7 @@ class rand_sparse(Initializer):
     density
         The share of all possible links that exist. None gives 10 links a unit.
     distribution
-        Of the entries before they are scaled: "normal", "uniform", or "sign" for +1 and -1.
+        How entries are drawn before scaling: "normal", "uniform", or "sign" for +1 and -1.
 
     Examples
     --------
@@ -49,16 +49,13 @@ class rand_sparse(Initializer):
 
 @dataclass(repr=False)
 class orthogonal(Initializer):
-    """
+    """A dense, uniformly drawn orthogonal matrix, all of whose eigenvalues have one modulus.
+
     Parameters
     ----------
     radius
         The spectral radius: the largest modulus of the eigenvalues. Nearer 1, the reservoir
         remembers for longer. "auto" leaves it to the fit.
-
-    Attributes
-    ----------
-    dense, uniformly drawn orthogonal matrix, all of whose eigenvalues have one modulus.
 
     Examples
     --------
@@ -72,7 +69,8 @@ class orthogonal(Initializer):
 
 @dataclass(repr=False)
 class small_world(Initializer):
-    """
+    """A ring of units with a few links moved to random sources (Watts and Strogatz 1998).
+
     Parameters
     ----------
     radius
@@ -83,11 +81,7 @@ class small_world(Initializer):
     rewiring
         The share of the links that are moved.
     distribution
-        Of the entries before they are scaled: "normal", "uniform", or "sign" for +1 and -1.
-
-    Attributes
-    ----------
-    ring of units with a few links moved to random sources (Watts and Strogatz 1998).
+        How entries are drawn before scaling: "normal", "uniform", or "sign" for +1 and -1.
 
     Examples
     --------
@@ -113,7 +107,7 @@ class block_diagonal(Initializer):
     block_size
         The units in a block. The last block holds those that are left.
     distribution
-        Of the entries before they are scaled: "normal", "uniform", or "sign" for +1 and -1.
+        How entries are drawn before scaling: "normal", "uniform", or "sign" for +1 and -1.
 
     Examples
     --------
@@ -129,15 +123,12 @@ class block_diagonal(Initializer):
 
 @dataclass(repr=False)
 class simple_cycle(Initializer):
-    """
+    """A ring in which each unit feeds the next, and the last feeds the first.
+
     Parameters
     ----------
     weight
-        That of every link.
-
-    Attributes
-    ----------
-    ring in which each unit feeds the next, and the last feeds the first.
+        The weight of every link.
 
     Examples
     --------
@@ -152,7 +143,8 @@ class simple_cycle(Initializer):
 
 @dataclass(repr=False)
 class cycle_jumps(Initializer):
-    """
+    """A ring of units, with two-way jumps between units 0, `jump_size`, 2 `jump_size` and so on.
+
     Parameters
     ----------
     cycle_weight
@@ -161,10 +153,6 @@ class cycle_jumps(Initializer):
         The weight of each jump, in both directions.
     jump_size
         How many units a jump spans.
-
-    Attributes
-    ----------
-    ring of units, with two-way jumps between units 0, `jump_size`, 2 `jump_size` and so on.
 
     Examples
     --------
@@ -180,17 +168,14 @@ class cycle_jumps(Initializer):
 
 @dataclass(repr=False)
 class delay_line(Initializer):
-    """
+    """A chain of units, in which each feeds the next.
+
     Parameters
     ----------
     weight
         The weight from each unit to the next.
     backward_weight
         The weight from each unit to the one before.
-
-    Attributes
-    ----------
-    chain of units, in which each feeds the next.
 
     Examples
     --------
@@ -216,7 +201,7 @@ class scaled_rand(Initializer):
     density
         The share of the entries that are not zero.
     distribution
-        Of the entries before they are scaled: "normal", "uniform", or "sign" for +1 and -1.
+        How entries are drawn before scaling: "normal", "uniform", or "sign" for +1 and -1.
 
     Examples
     --------
@@ -263,4 +248,4 @@ class zeros(Initializer):
 
 @dataclass(repr=False)
 class custom_initializer(Initializer):
-    """Stands in a loaded model for a callable, of which the file holds only what it drew."""
+    """Takes the place of your callable in a loaded model, as a file holds only its weights."""

@@ -90,7 +90,7 @@ class GRNReadout(Readout):
     Parameters
     ----------
     hidden_size, n_blocks, dropout
-        Of each network.
+        The shape of each network, as in `GRNRegressor`.
     n_components
         How many principal components the networks see.
     n_folds

@@ -36,7 +36,7 @@ _DEFAULT_SPACE: dict[str, Range] = {
     "reservoir_driver__leaky_coefficient": (0.05, 1.0),
 }
 
-#: Added where the model hears its own outputs.
+#: Added to the default space where outputs are fed back.
 _FEEDBACK_RANGE = (1e-3, 1.0, "log")
 _SENSITIVITY_RANGE = (1e-12, 0.3, "log")
 
@@ -65,7 +65,7 @@ class ESNSearch(Estimator):
     space
         Nested parameter names with a range `(low, high)` or `(low, high, "log")`, or a list of
         choices. The default has the radius, the input and bias scales, the leak and squared
-        features, as far as the estimator has them, and begins at the first trial's settings.
+        features, where the estimator has them. It begins at the first trial's settings.
     validation_fraction
         The share at the end of each series that is scored.
     batch_size
@@ -118,6 +118,7 @@ class ESNSearch(Estimator):
         Returns
         -------
         self
+            This search, with `best_estimator_` and `trials_` set.
 
         Examples
         --------
@@ -152,6 +153,7 @@ class ESNSearch(Estimator):
         Returns
         -------
         ndarray or list of ndarray
+            A row of outputs for each row of `X`.
 
         Examples
         --------
@@ -173,6 +175,7 @@ class ESNSearch(Estimator):
         Returns
         -------
         float
+            1 for a perfect prediction, and 0 for one that is no better than the mean.
 
         Examples
         --------
@@ -189,6 +192,7 @@ class ESNSearch(Estimator):
         Returns
         -------
         matplotlib.figure.Figure
+            The new figure.
 
         Examples
         --------
@@ -310,7 +314,7 @@ class ESNSearch(Estimator):
 
 
 def _openings(first: dict[str, Any], space: dict[str, Range]) -> list[dict[str, Any]]:
-    """The first trial's settings with squared features, then the usual starts."""
+    """Early trials: the first trial's settings with squared features, and `_OPENINGS`."""
     own = {
         name: float(np.clip(first[name], *span[:2]))
         for name, span in space.items()

@@ -93,6 +93,7 @@ class EchogateForecaster(BaseForecaster):  # type: ignore[misc]
         Returns
         -------
         list of dict
+            The arguments of each instance to test.
 
         Examples
         --------

@@ -15,12 +15,10 @@ ModelT = TypeVar("ModelT")
 
 
 class Stream(Generic[ModelT]):
-    """It has its own state, and keeps the model as it was then. Any number of streams may share one
-    model across threads; each serves one thread at a time.
+    """A fitted ESN that runs one step at a time. `ESN.stream()` makes it.
 
-    Attributes
-    ----------
-    fitted ESN that runs one step at a time. `ESN.stream()` makes it.
+    It has a state of its own, and is unaffected by later fits of the model. Any number of streams
+    may share one model across threads; each serves one thread at a time.
 
     Examples
     --------
@@ -75,11 +73,11 @@ class Stream(Generic[ModelT]):
 
         Returns
         -------
-        The outputs, as from `step`.
+        float or ndarray
+            The outputs, as from `step`.
 
         Examples
         --------
-        >>> import numpy as np, echogate as eg
         >>> wave = np.sin(np.arange(400) / 5)
         >>> stream = eg.ESN(30, tune=False, random_state=0).fit(wave[:301]).stream()
         >>> _ = stream.step(wave[300])
@@ -128,7 +126,7 @@ class Stream(Generic[ModelT]):
 
     @property
     def novelty(self) -> float | None:
-        """That of the last step; see `ESN.novelty`. None before a step, or with no guard."""
+        """The last step's `ESN.novelty`. None before the first step, or if there is no guard."""
         return self._native.novelty()
 
     @property
@@ -159,6 +157,7 @@ class Stream(Generic[ModelT]):
         Returns
         -------
         Stream
+            The copy. Its steps do not affect this stream.
 
         Examples
         --------
@@ -174,6 +173,7 @@ class Stream(Generic[ModelT]):
         Returns
         -------
         ESN
+            A fitted model whose `state_` is this stream's state.
 
         Examples
         --------

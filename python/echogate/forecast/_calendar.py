@@ -98,7 +98,10 @@ class Calendar:
         return self.step * self._offset()
 
     def season_length(self) -> int | None:
-        """The steps in a day, an hour, a minute, a week or a year. Integers say nothing of it."""
+        """The steps in the natural cycle of this frequency, such as a day for hours.
+
+        Times that are plain integers have none.
+        """
         if self.unit == "integer":
             return None
         if self.unit in _FIXED:
@@ -175,7 +178,7 @@ class Calendar:
         return dates.as_unit(self.resolution)
 
     def local_seconds(self, ends: Integers, before: Integers, after: int) -> list[Array] | None:
-        """The same spans in seconds on the local clock, if steps are from a minute to a week."""
+        """Like `spans`, in seconds on the local clock, if steps are from a minute to a week."""
         duration = self.step * _FIXED.get(self.unit, 0)
         fixed = self.unit != "integer" and DAY // 1440 <= duration <= 7 * DAY
         if not fixed and self.unit not in ("weekday", "open day", "business hour", "open hour"):
@@ -191,7 +194,7 @@ class Calendar:
         return [seconds[k][longest[k] - count :] for k, count in zip(which, before, strict=True)]
 
     def _offset(self, anchor: Any = None) -> Any:
-        """One unit. Months keep the `anchor`'s day, unless the calendar has its own."""
+        """One unit as an offset. Months keep the `anchor`'s day, unless the calendar has one."""
         arguments = self.arguments or {}
         if self.unit == "month":
             arguments = {"months": 1} | ({"day": anchor.day} if anchor else {}) | arguments
@@ -200,9 +203,10 @@ class Calendar:
     def _grids(
         self, anchors: Integers, before: int, after: int, last: int
     ) -> Iterator[tuple[NDArray[np.bool_], Integers]]:
-        """Runs of the unit's dates, and which anchors lie on each, with units to spare around.
+        """Ranges of dates, one unit apart, that cover the anchors with a margin on both sides.
 
-        Series that differ in their time of day, or their day of the month, need a run each.
+        Each comes with the anchors that lie on it. Series that differ in their time of day, or
+        their day of the month, need a range each.
         """
         left = np.ones(len(anchors), bool)
         while left.any():

@@ -120,7 +120,7 @@ def _from_text(texts: Any, name: str) -> Any:
 
 
 def _most_regular_reading(parts: Any, name: str) -> Any:
-    """Of day first, month first and year first, the one order that leaves no needless gaps."""
+    """Tries day first, month first and year first, and keeps the most evenly spaced dates."""
     dates, rest = pd.Index(parts[0].str.replace(r"[.-]", "/", regex=True)), pd.Index(parts[1])
     readings: list[Any] = []
     unread = []
@@ -146,13 +146,13 @@ def _most_regular_reading(parts: Any, name: str) -> Any:
 
 
 def _sparseness(times: Any) -> float:
-    """The mean gap over the least: about 1 for regular dates."""
+    """The mean gap between dates divided by the smallest gap: about 1 for regular dates."""
     gaps = np.diff(np.unique(times.asi8))
     return float(gaps.mean() / gaps.min()) if len(gaps) else 1.0
 
 
 def _in_its_zone(instants: Any, clock: Any) -> Any:
-    """In their one UTC offset, or a time zone that changes its offset when they do; else UTC."""
+    """Keeps a single UTC offset. For several, finds a time zone that has them, or uses UTC."""
     offsets = clock - instants.tz_localize(None)
     if offsets.nunique() == 1:
         return instants.tz_convert(datetime.timezone(offsets[0]))

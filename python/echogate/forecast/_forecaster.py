@@ -58,7 +58,7 @@ class Forecaster(Model):
         from the dates, or else the values. Beside a single season, a multiple of it is added if
         the series clearly repeat after that too.
     res_size, reservoir_driver, reservoir, input_layer, bias
-        Of each reservoir, as in `ESN`. `res_size=0` leaves the reservoirs out.
+        These describe each reservoir, as in `ESN`. `res_size=0` leaves the reservoirs out.
     ensemble
         How many reservoirs are averaged.
     reg
@@ -67,13 +67,13 @@ class Forecaster(Model):
         A `GRNReadout` that learns what the ridge readouts leave, with the static covariates as
         its context. "auto" has one if at least 20 series have static covariates.
     nonnegative
-        Whether a series with no recent negative value is forecast to stay so.
+        Whether the forecast stops at zero for a series with no recent negative value.
     id_column, time_column, value_column
         The names of a long table's columns.
     freq
         The dates' frequency, a pandas offset or its alias. Needed only where dates do not show it.
     n_threads, random_state
-        None for every core, and for fresh weights. Results do not depend on `n_threads`.
+        As in `ESN`.
 
     Examples
     --------
@@ -103,7 +103,7 @@ class Forecaster(Model):
     random_state: int | np.random.Generator | None = field(default=None, metadata=SEED)
 
     def fit(self, y: Any, *, covariates: Any = None, static: Any = None) -> Self:
-        """Learn from these series, and keep their ends to forecast from.
+        """Learn from these series, and keep their latest values to forecast from.
 
         Parameters
         ----------
@@ -118,6 +118,7 @@ class Forecaster(Model):
         Returns
         -------
         self
+            This forecaster, fitted.
 
         Examples
         --------
@@ -142,11 +143,12 @@ class Forecaster(Model):
         future
             The covariates of the forecast's steps, if the fit had any.
         covariates, static
-            Those of `history`, as in `fit`. Fitted series keep their static covariates.
+            The covariates of `history`, as in `fit`. A fitted series keeps its static ones.
 
         Returns
         -------
         Forecast
+            The mean, the median, and any quantile or interval.
 
         Examples
         --------
@@ -201,6 +203,7 @@ class Forecaster(Model):
         Returns
         -------
         Backtest
+            The scores, beside those of a seasonal naive forecast. Print it for a table.
 
         Examples
         --------

@@ -13,7 +13,7 @@ from ._dates import zone_name
 
 Mask = NDArray[np.bool_]
 
-#: With fewer neighbours than this one step apart, dates count as irregular, not as having gaps.
+#: If a smaller share of neighbours is one step apart, the dates are irregular, not just gappy.
 _LEAST_REGULAR_SHARE = 0.4
 
 
@@ -35,7 +35,10 @@ class Neighbours:
     def calendar(
         self, freq: Any, known: Calendar | None, label: Callable[[int], str]
     ) -> tuple[Calendar, Integers]:
-        """The `known` one, else that of `freq`, else the first that fits; and each pair's steps."""
+        """The calendar, and how many of its steps lie between each pair of neighbours.
+
+        It is the `known` one if there is one, then that of `freq`, and then the first that fits.
+        """
         if (repeated := (self.earlier == self.later)[self.pair]).any():
             raise self._error(
                 repeated,

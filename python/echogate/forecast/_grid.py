@@ -72,8 +72,11 @@ def on_grid(rows: Rows, form: Form, freq: Any, known: Calendar | None) -> tuple[
 def by_date(
     data: Any, name: str, form: Form, known: list[Encoded], before: Any, after: int
 ) -> tuple[list[Array], list[Encoded]]:
-    """Each series' rows from `before` steps before its end to `after` steps after it, NaN where
-    there is none, and what their columns hold. A frame without ids serves every series.
+    """Looks up each series' rows by date, and returns them with a description of their columns.
+
+    The rows run from `before` steps before the series' end to `after` steps after it, with NaN for
+    a date that the frame lacks. A frame without ids serves every series.
+
     """
     calendar = form.counting
     key, time, _ = form.columns
@@ -138,7 +141,7 @@ def _merge_autumn_hour(
 
 
 def _refuse_stray_date(series: Integers, codes: Integers, times: Any, form: Form) -> None:
-    """A first or last date that lies a year from all others, which lie close, is mistyped."""
+    """Refuses a first or last date that is a year away from otherwise close dates, as a typo."""
     if len(times) < 8 or not isinstance(times, pd.DatetimeIndex):
         return
     gaps = times[1:] - times[:-1]

@@ -190,6 +190,7 @@ class Forecast:
         Returns
         -------
         matplotlib.axes.Axes
+            The axes that were drawn on.
 
         Examples
         --------

@@ -29,7 +29,7 @@ __all__ = ["by_date", "encode_statics", "has_times", "read_table", "with_categor
 
 
 def read_table(inputs: Inputs) -> tuple[Panel, Inputs]:
-    """The panel, and the inputs with what is left to read of the covariates and the statics."""
+    """The panel, and the inputs with the covariates and statics that remain to be read."""
     if not is_frame(inputs.y):
         return _read_list(inputs), inputs
     frame = as_pandas(inputs.y, inputs.columns)
