@@ -1,19 +1,19 @@
-"""Runs every Python example, and the Python code of every page as one program."""
+"""Runs every Python example, and the code and checks of every page (see manual.py)."""
 
-import importlib.util
 import re
 import runpy
 import sys
 from pathlib import Path
 
+import manual
 import pytest
 
 CHECKOUT = Path(__file__).resolve().parent.parent
-PAGES = [CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/*.md"))]
+PAGES = [CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/**/*.md"))]
 
 
-def python_blocks(page):
-    return re.findall(r"```python\n(.*?)```", page.read_text(encoding="utf-8"), flags=re.DOTALL)
+def name_of(path):
+    return path.relative_to(CHECKOUT).as_posix()
 
 
 @pytest.fixture(autouse=True)
@@ -21,22 +21,26 @@ def in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-@pytest.mark.parametrize("page", list(filter(python_blocks, PAGES)), ids=lambda page: page.name)
-def test_the_code_of_a_page_runs(page):
-    namespace = {"__name__": "manual"}
-    for block in python_blocks(page):
-        if "import torch" not in block or importlib.util.find_spec("torch"):
-            exec(compile(block, page.name, "exec"), namespace)
+@pytest.mark.parametrize("page", list(filter(manual.has_code, PAGES)), ids=name_of)
+def test_the_code_of_a_page_runs_and_bears_out_its_claims(page):
+    manual.run(page)
 
 
-@pytest.mark.parametrize("path", sorted(CHECKOUT.glob("examples/*.py")), ids=lambda path: path.name)
+def test_a_false_claim_fails(tmp_path):
+    page = tmp_path / "page.md"
+    page.write_text("```python\nerror = 2\n```\n\nIt is small.\n<!-- assert error < 1 -->\n")
+    with pytest.raises(AssertionError):
+        manual.run(page)
+
+
+@pytest.mark.parametrize("path", sorted(CHECKOUT.glob("examples/*.py")), ids=name_of)
 def test_an_example_runs(path, monkeypatch, capsys):
     monkeypatch.setattr(sys, "argv", [str(path)])
     runpy.run_path(str(path), run_name="__main__")
     assert capsys.readouterr().out
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_links_lead_somewhere(page):
     for target in re.findall(r"\]\(([^)#: ]+)[#)]", page.read_text(encoding="utf-8")):
         assert (page.parent / target).exists(), target
