@@ -47,6 +47,84 @@ def rossler(
     return _core.rossler(n_steps, dt, start, discard, a, b, c)
 
 
+def lorenz96(
+    n_steps: int,
+    n_variables: int = 40,
+    forcing: float = 8,
+    dt: float = 0.05,
+    discard: int = 1000,
+    random_state: int = 0,
+) -> Array:
+    """The Lorenz-96 model of an atmosphere around a circle of latitude.
+
+    It is `x[i]' = (x[i + 1] - x[i - 2]) x[i - 1] - x[i] + forcing`. With the defaults, its largest
+    Lyapunov exponent is 1.68.
+
+    Parameters
+    ----------
+    n_steps, dt
+        The number of rows, and the time between them.
+    n_variables
+        The number of points on the circle.
+    forcing
+        The constant that drives it. From about 5 on, it is chaotic.
+    discard
+        How many steps come before the first row.
+    random_state
+        Seeds the small disturbance from rest with which it starts.
+
+    Returns
+    -------
+    ndarray
+        `(n_steps, n_variables)`.
+
+    Examples
+    --------
+    >>> eg.datasets.lorenz96(100).shape
+    (100, 40)
+    """
+    return _core.lorenz96(n_steps, n_variables, forcing, dt, discard, random_state)
+
+
+def kuramoto_sivashinsky(
+    n_steps: int,
+    length: float = 100,
+    n_points: int = 256,
+    dt: float = 0.25,
+    discard: int = 1000,
+    random_state: int = 0,
+) -> Array:
+    """The Kuramoto-Sivashinsky model of a flame front on a ring.
+
+    It is `u_t = -u u_x - u_xx - u_xxxx`, integrated in its Fourier modes. With the defaults, its
+    largest Lyapunov exponent is 0.093.
+
+    Parameters
+    ----------
+    n_steps, dt
+        The number of rows, and the time between them.
+    length
+        Of the ring. From about 22 on, the field is chaotic.
+    n_points
+        The number of points on it. About 2.5 for each unit of length resolve the field.
+    discard
+        How many steps come before the first row.
+    random_state
+        Seeds the small noise from which it starts.
+
+    Returns
+    -------
+    ndarray
+        `(n_steps, n_points)`.
+
+    Examples
+    --------
+    >>> eg.datasets.kuramoto_sivashinsky(100, length=22, n_points=64).shape
+    (100, 64)
+    """
+    return _core.kuramoto_sivashinsky(n_steps, length, n_points, dt, discard, random_state)
+
+
 def narma(
     n_steps: int,
     order: int = 10,

@@ -17,6 +17,17 @@ Matrix lorenz(Index steps, double dt = 0.02, Point start = {1, 1, 1}, Index disc
 Matrix rossler(Index steps, double dt = 0.1, Point start = {1, 1, 1}, Index discard = 1000,
                double a = 0.2, double b = 0.2, double c = 5.7);
 
+/// x_i' = (x_(i+1) - x_(i-2)) x_(i-1) - x_i + forcing on a ring, in steps of at most 0.01. It
+/// starts near rest, where `seed` decides.
+Matrix lorenz96(Index steps, Index variables = 40, double forcing = 8, double dt = 0.05,
+                Index discard = 1000, Index seed = 0);
+
+/// u_t = -u u_x - u_xx - u_xxxx on a ring of this length, from small noise of mean zero. Its
+/// Fourier modes are integrated by the exponential Runge-Kutta method of Cox and Matthews (2002),
+/// in steps of at most 0.25.
+Matrix kuramoto_sivashinsky(Index steps, double length = 100, Index points = 256, double dt = 0.25,
+                            Index discard = 1000, Index seed = 0);
+
 /// x' = 0.2 x(t - tau) / (1 + x(t - tau)^10) - 0.1 x, from a constant history. It is integrated in
 /// steps of at most 0.1, with the past interpolated by cubic Hermite polynomials.
 Vector mackey_glass(Index steps, double tau = 17, double dt = 1, double start = 1.2,
