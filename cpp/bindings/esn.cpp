@@ -13,6 +13,11 @@ Start start_of(const py::tuple& start) {
   return {matrix_or_empty(start[0]), matrix_or_empty(start[1]), views_of(start[2])};
 }
 
+/// From the tuple (prime, exogenous, start), which must outlive it.
+Generation generation_of(const py::tuple& loop) {
+  return {views_of(loop[0]), views_of(loop[1]), start_of(loop[2])};
+}
+
 auto driven_by(Matrix (ESN::*method)(const Batch&, const Start&) const) {
   return [method](const ESN& esn, py::handle X, const py::tuple& start, Threads n_threads) {
     const auto work = [&, batch = views_of(X), from = start_of(start)] {
@@ -56,10 +61,25 @@ void bind_prediction(py::class_<ESN>& bound) {
     return to_numpy(
         without_gil([&] { return esn.transform<double>(batch, from, signal); }, n_threads));
   });
-  bound.def("generate", [](const ESN& esn, Index steps, py::handle prime, py::handle exogenous,
-                           const py::tuple& start, Threads n_threads) {
-    const Generation generation{views_of(prime), views_of(exogenous), start_of(start)};
-    return to_numpy(without_gil([&] { return esn.generate(steps, generation); }, n_threads));
+}
+
+void bind_closed_loops(py::class_<ESN>& bound) {
+  bound.def("generate", [](const ESN& esn, Index steps, const py::tuple& loop, Threads n_threads) {
+    const auto work = [&, from = generation_of(loop)] { return esn.generate(steps, from); };
+    return to_numpy(without_gil(work, n_threads));
+  });
+  bound.def("sample", [](const ESN& esn, Index steps, Index paths, const py::tuple& loop,
+                         std::optional<Index> seed, Threads n_threads) {
+    const auto work = [&, from = generation_of(loop)] {
+      return esn.sample(steps, paths, from, seed);
+    };
+    return to_numpy(without_gil(work, n_threads));
+  });
+  bound.def("lyapunov_spectrum", [](const ESN& esn, py::handle options, const py::tuple& loop,
+                                    Threads n_threads) {
+    const auto work = [&, given = from_python<SpectrumOptions>(options),
+                       from = generation_of(loop)] { return esn.lyapunov_spectrum(given, from); };
+    return to_numpy(without_gil(work, n_threads));
   });
 }
 
@@ -115,6 +135,7 @@ void bind_esn(py::module_& module) {
   py::class_<ESN> bound = bind_model<ESN>(module, "ESN");
   bind_fitting(bound);
   bind_prediction(bound);
+  bind_closed_loops(bound);
   bind_reading(bound);
 }
 

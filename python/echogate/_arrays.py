@@ -110,3 +110,12 @@ def as_weights(sample_weight: Any, count: int) -> Array:
     if (bad := np.flatnonzero(~np.isfinite(weights) | (weights < 0))).size:
         raise ValueError(f"sample_weight is negative or not finite at row {bad[0]}")
     return weights
+
+
+def in_dtype(values: Array, dtype: str) -> Array:
+    """A float64 result in a model's own precision."""
+    if dtype == "float64":
+        return values
+    if values.size and np.abs(values).max() > np.finfo(np.float32).max:
+        raise OverflowError('the result is too large for float32: use dtype="float64"')
+    return values.astype(np.float32)

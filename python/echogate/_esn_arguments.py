@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ._arrays import Array, as_columns, as_weights, column_names
-from ._parameters import Record
+from ._parameters import Record, to_record
 from ._series import Batch, as_batch, as_rows, target_names
 
 
@@ -84,3 +84,18 @@ def known_inputs(exogenous: Any, form: Record) -> Batch:
     else:
         expected = inputs[form["outputs"] :]
     return as_batch(exogenous, "exogenous", expected)
+
+
+def closed_loop_of(
+    form: Record, prime: Any, exogenous: Any, initial_state: Any, context: Any
+) -> tuple[tuple[Any, ...], Batch]:
+    """How a closed loop starts, as C++ takes it, and the batch whose form its results have."""
+    primes = None if prime is None else as_batch(prime, "prime", form["input_names"])
+    known = None if exogenous is None else known_inputs(exogenous, form)
+    batch = primes or known or Batch([], many=False)
+    start = start_of(form, batch, initial_state, context)
+    return (primes and primes.arrays, known and known.arrays, start), batch
+
+
+def spectrum_options(n_exponents: int, n_steps: int, dt: float) -> Record:
+    return {"n_exponents": to_record(n_exponents), "n_steps": to_record(n_steps), "dt": float(dt)}

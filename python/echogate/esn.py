@@ -16,8 +16,15 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from . import _core, metrics
-from ._arrays import Array, as_floats
-from ._esn_arguments import context_rows, known_inputs, row_weights, start_of, training_data
+from ._arrays import Array, as_floats, in_dtype
+from ._esn_arguments import (
+    closed_loop_of,
+    context_rows,
+    row_weights,
+    spectrum_options,
+    start_of,
+    training_data,
+)
 from ._estimator import Transformer
 from ._model import Model
 from ._parameters import DTYPE, SEED, Record, fingerprint, to_record
@@ -260,7 +267,7 @@ class ESN(Model, Transformer):
         native, form, batch = self._read(X)
         start = start_of(form, batch, initial_state, context, initial_outputs)
         rows = native.predict(batch.arrays, start, self.n_threads)
-        return batch.unstack(_in_dtype(rows, form), form["flat_output"])
+        return batch.unstack(in_dtype(rows, form["dtype"]), form["flat_output"])
 
     def novelty(
         self, X: Any, *, initial_state: Any = None, context: Any = None, initial_outputs: Any = None
@@ -330,17 +337,94 @@ class ESN(Model, Transformer):
         """
         native = self._fitted()
         form = native.describe()
-        primes = None if prime is None else as_batch(prime, "prime", form["input_names"])
-        known = None if exogenous is None else known_inputs(exogenous, form)
-        batch = primes or known or Batch([], many=False)
-        rows = native.generate(
-            operator.index(n_steps),
-            primes and primes.arrays,
-            known and known.arrays,
-            start_of(form, batch, initial_state, context),
-            self.n_threads,
-        )
-        return batch.unstack(_in_dtype(rows, form), form["flat_output"], n_steps)
+        loop, batch = closed_loop_of(form, prime, exogenous, initial_state, context)
+        rows = native.generate(operator.index(n_steps), loop, self.n_threads)
+        return batch.unstack(in_dtype(rows, form["dtype"]), form["flat_output"], n_steps)
+
+    def sample(
+        self,
+        n_steps: int,
+        n_paths: int = 100,
+        prime: Any = None,
+        random_state: int | np.random.Generator | None = None,
+        *,
+        exogenous: Any = None,
+        context: Any = None,
+    ) -> Any:
+        """Draw many closed-loop paths, whose spread is the forecast's uncertainty.
+
+        Each step of a path adds one of the model's own one-step errors, drawn at random. With an
+        automatic penalty, the fit measures and scales them on rows that it held out.
+
+        Parameters
+        ----------
+        n_steps, prime, exogenous, context
+            As in `generate`.
+        n_paths
+            How many paths to draw for each series.
+        random_state
+            None for fresh draws.
+
+        Returns
+        -------
+        ndarray or list of ndarray
+            `(n_paths, n_steps, features)` for each series, without the last axis if the model was
+            fitted on a vector. Quantiles along the first axis give bands.
+
+        Examples
+        --------
+        >>> wave = np.sin(np.arange(600) / 5) + np.random.default_rng(0).normal(0, 0.1, 600)
+        >>> paths = eg.ESN(30, random_state=0).fit(wave[:500]).sample(100, random_state=0)
+        >>> lower, upper = np.quantile(paths, [0.1, 0.9], axis=0)
+        >>> 0.6 < eg.metrics.coverage(wave[500:], lower, upper) < 0.95
+        True
+        """
+        native = self._fitted()
+        form, steps, count = native.describe(), operator.index(n_steps), operator.index(n_paths)
+        loop, batch = closed_loop_of(form, prime, exogenous, None, context)
+        rows = native.sample(steps, count, loop, SEED["encode"](random_state), self.n_threads)
+        shape = (max(len(batch.arrays), 1) * count, steps, form["outputs"])
+        paths = in_dtype(rows, form["dtype"]).reshape(shape[:2] if form["flat_output"] else shape)
+        return batch.unstack(paths, False, count)
+
+    def lyapunov_spectrum(
+        self,
+        n_exponents: int = 3,
+        n_steps: int = 10_000,
+        dt: float = 1.0,
+        prime: Any = None,
+        *,
+        exogenous: Any = None,
+        context: Any = None,
+    ) -> Array:
+        """Measure the closed loop's Lyapunov exponents: the rates at which nearby paths part.
+
+        Parameters
+        ----------
+        n_exponents
+            How many of the largest to find.
+        n_steps
+            The length of the loop. Its first tenth is not counted.
+        dt
+            The time between rows.
+        prime, exogenous, context
+            As in `generate`, for one series.
+
+        Returns
+        -------
+        ndarray
+            The exponents in falling order, per unit of time. A positive one means chaos.
+
+        Examples
+        --------
+        >>> esn = eg.ESN(100, random_state=0).fit(eg.datasets.lorenz(3000))
+        >>> round(float(esn.lyapunov_spectrum(1, dt=0.02)[0]), 1)
+        0.9
+        """
+        native, options = self._fitted(), spectrum_options(n_exponents, n_steps, dt)
+        loop, _ = closed_loop_of(native.describe(), prime, exogenous, None, context)
+        exponents: Array = native.lyapunov_spectrum(options, loop, self.n_threads)
+        return exponents
 
     def transform(
         self, X: Any, *, initial_state: Any = None, features: bool = False, context: Any = None
@@ -592,7 +676,7 @@ class ESN(Model, Transformer):
     @property
     def state_(self) -> Array:
         """The state in which training ended if there was one series, and otherwise zero."""
-        return _in_dtype(self._fitted().state(), self._fitted().describe())
+        return in_dtype(self._fitted().state(), self._fitted().describe()["dtype"])
 
     @property
     def washout_(self) -> int:
@@ -705,11 +789,3 @@ def _changed_options(old: Record, new: Record) -> list[str]:
     """The options whose change a `partial_fit` in progress could not follow."""
     free = ("n_threads", "random_state")
     return [name for name in new if name not in free and old[name] != new[name]]
-
-
-def _in_dtype(values: Array, form: Record) -> Array:
-    if form["dtype"] == "float64":
-        return values
-    if values.size and np.abs(values).max() > np.finfo(np.float32).max:
-        raise OverflowError('the result is too large for float32: use dtype="float64"')
-    return values.astype(np.float32)

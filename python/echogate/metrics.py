@@ -87,6 +87,36 @@ def valid_time(
     return float(dt * (failures[0] if failures.size else len(truth)))
 
 
+def kaplan_yorke_dimension(exponents: Any) -> float:
+    """Estimate an attractor's dimension from its Lyapunov exponents.
+
+    If the `k` largest still have a sum `s` that is not negative, and the next exponent `e` makes it
+    negative, the dimension is `k + s / |e|`.
+
+    Parameters
+    ----------
+    exponents
+        The largest exponents, in any order. Their sum must be negative.
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    >>> round(eg.metrics.kaplan_yorke_dimension([0.906, 0, -14.57]), 3)
+    2.062
+    """
+    values = as_floats(exponents, "exponents").astype(np.float64)
+    if values.ndim != 1 or np.isnan(values).any():
+        raise ValueError(f"exponents must be a vector without NaN, got {values!r}")
+    falling = np.sort(values)[::-1]
+    if not falling.sum() < 0:
+        raise ValueError(f"these {len(falling)} exponents do not sum to below zero: measure more")
+    count = int(np.argmax(np.cumsum(falling) < 0))
+    return float(count + falling[:count].sum() / -falling[count])
+
+
 def mean_of_known(values: Array, axis: int) -> Array:
     """The mean of what is not NaN along an axis; NaN where nothing is."""
     counts = np.count_nonzero(~np.isnan(values), axis=axis)

@@ -1,6 +1,7 @@
 #include <limits>
 #include <numeric>
 
+#include "core/memory.hpp"
 #include "model/closed_loop.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI {
@@ -8,11 +9,11 @@ namespace echogate { inline namespace ECHOGATE_ABI {
 namespace {
 
 /// The envelope around the training targets. Inputs beyond the training range widen it.
-Envelope envelope_of(const FittedESN& model, const LoopWiring& wiring, const Loop& loop,
+Envelope envelope_of(const LoopModel& model, const LoopWiring& wiring, const Loop& loop,
                      std::optional<double> margin) {
-  const Scaler& scaler = model.target_scaler;
-  if (!margin || !model.data) return {scaler.offset, 1e4 * scaler.scale};
-  const Moments& inputs = model.data->inputs;
+  const Scaler& scaler = *model.units;
+  if (!margin || model.target_moments == nullptr) return {scaler.offset, 1e4 * scaler.scale};
+  const Moments& inputs = *model.input_moments;
   const auto excess = [&](const SeriesView& rows, Index col, Index input) {
     double most = 0;
     for (Index row = 0; row < rows.rows(); ++row)
@@ -28,9 +29,9 @@ Envelope envelope_of(const FittedESN& model, const LoopWiring& wiring, const Loo
         std::max(excess(loop.given, input, input), excess(loop.known, col, input));
     stretch = std::max(stretch, 1 + (2 * beyond / (inputs.high[input] - inputs.low[input])));
   }
-  const Moments& targets = model.data->targets;
+  const Moments& targets = *model.target_moments;
   Envelope envelope{(targets.low / 2) + (targets.high / 2), targets.high - targets.low,
-                    model.data->trend};
+                    *model.trend};
   for (Index k = 0; k < model.outputs; ++k) {
     envelope.reach[k] =
         (*margin + 0.5) * stretch * (targets.is_constant(k) ? scaler.scale[k] : envelope.reach[k]);
@@ -42,7 +43,7 @@ Envelope envelope_of(const FittedESN& model, const LoopWiring& wiring, const Loo
 
 /// What all the groups of one call share.
 struct LoopJob {
-  const FittedESN& model;
+  const LoopModel& model;
   const LoopWiring& wiring;
   const std::vector<Loop>& loops;
   const LoopVisitor& visit;
@@ -53,7 +54,7 @@ struct LoopJob {
 class LoopGroup {
  public:
   LoopGroup(LoopJob& job, Index lanes, Index time)
-      : job_(job), running_(job.model, lanes), time_(time) {
+      : job_(job), owned_(job.model.start(lanes)), running_(*owned_), time_(time) {
     for (Index lane = 0; lane < lanes; ++lane) running_.set_wanted(lane, false);
   }
 
@@ -72,12 +73,12 @@ class LoopGroup {
       bool any_wanted = false;
       for (const Lane& lane : busy_) any_wanted = load(lane) || any_wanted;
       running_.advance();
-      if (any_wanted) running_.read_out(job_.model);
+      if (any_wanted) running_.read_out();
       busy_.erase(
           std::remove_if(busy_.begin(), busy_.end(), [&](Lane& lane) { return has_ended(lane); }),
           busy_.end());
     }
-    Vector state(job_.model.state_size());
+    Vector state(busy_.empty() ? 0 : job_.model.state_size);
     for (Lane& lane : busy_) {
       LoopGroup single(job_, 1, time_);
       running_.get_state(lane.index, state.data());
@@ -108,11 +109,12 @@ class LoopGroup {
     }
     // Where outputs become inputs, those inputs are also the last outputs to feed back.
     const bool has_truth = time_ > 0 && time_ <= loop.true_outputs.rows();
-    for (Index k = 0; k < job_.model.feedback_size() && (has_truth || !fed.empty()); ++k) {
+    for (Index k = 0; k < job_.model.feedback_size && (has_truth || !fed.empty()); ++k) {
       const double value = fed.empty() ? loop.true_outputs(time_ - 1, k) : input[fed[k]];
       if (!std::isnan(value)) running_.feed_back(lane.index, k, value);
     }
-    const bool wanted = time_ >= loop.silent || (job_.model.options.feedback && fed.empty());
+    const bool wanted = time_ >= std::min(loop.silent, loop.given.rows() - 1) ||
+                        (job_.model.feedback_size > 0 && fed.empty());
     running_.set_wanted(lane.index, wanted);
     return wanted;
   }
@@ -131,7 +133,8 @@ class LoopGroup {
   }
 
   LoopJob& job_;
-  RunningESN running_;
+  std::unique_ptr<Running> owned_;
+  Running& running_;
   Index time_;
   std::vector<Lane> busy_;
 };
@@ -140,8 +143,7 @@ class LoopGroup {
 
 LoopWiring LoopWiring::of(const FittedESN& model, Index fed) {
   const Schema& schema = model.schema;
-  std::vector<Index> columns(model.inputs);
-  std::iota(columns.begin(), columns.end(), 0);
+  std::vector<Index> columns = all(model.inputs).fed;
   std::vector<Index> named = columns;
   bool by_name = !schema.input_names.empty() && size_of(schema.output_names) == fed;
   for (Index k = 0; by_name && k < fed; ++k) {
@@ -155,25 +157,29 @@ LoopWiring LoopWiring::of(const FittedESN& model, Index fed) {
   return {{columns.begin(), columns.begin() + fed}, {columns.begin() + fed, columns.end()}};
 }
 
-std::vector<std::optional<Index>> run_loops(const FittedESN& model, const LoopWiring& wiring,
+LoopWiring LoopWiring::all(Index columns) {
+  LoopWiring wiring{std::vector<Index>(columns), {}};
+  std::iota(wiring.fed.begin(), wiring.fed.end(), 0);
+  return wiring;
+}
+
+std::vector<std::optional<Index>> run_loops(const LoopModel& model, const LoopWiring& wiring,
                                             const std::vector<Loop>& loops,
                                             std::optional<double> margin,
                                             const LoopVisitor& visit) {
-  const Reservoir& reservoir = model.members.front().reservoir;
   const auto length = [&](Index index) { return loops[index].silent + loops[index].steps; };
   std::vector<Index> order;
   double work = 0;
   for (Index index = 0; index < size_of(loops); ++index) {
     if (loops[index].steps > 0) order.push_back(index);
-    work += static_cast<double>(length(index)) * reservoir.step_work();
+    work += static_cast<double>(length(index)) * model.step_work;
   }
   std::stable_sort(order.begin(), order.end(),
                    [&](Index a, Index b) { return length(a) > length(b); });
 
   LoopJob job{model, wiring, loops, visit, std::vector<std::optional<Index>>(loops.size())};
-  const Index lanes = reservoir.lanes_for(size_of(order));
-  const bool calls_back = reservoir.calls_python() || model.physical_size > 0;
-  parallel_blocks(size_of(order), lanes, calls_back ? 0 : work, [&](Index first, Index count) {
+  const Index lanes = model.lanes_for(size_of(order));
+  parallel_blocks(size_of(order), lanes, work, [&](Index first, Index count) {
     LoopGroup group(job, lanes, 0);
     for (Index place = first; place < first + count; ++place) {
       const Loop& loop = loops[order[place]];
@@ -184,13 +190,15 @@ std::vector<std::optional<Index>> run_loops(const FittedESN& model, const LoopWi
   return std::move(job.failures);
 }
 
-void run_loops_or_throw(const FittedESN& model, const LoopWiring& wiring,
-                        const std::vector<Loop>& loops, const LoopVisitor& visit) {
+std::optional<double> margin_of(const LoopModel& model, const LoopWiring& wiring) {
+  if (!model.guarded) return {};
   // A driven run goes wherever its inputs lead.
-  const double margin =
-      wiring.fed.empty() ? std::numeric_limits<double>::infinity() : blow_up_margin;
-  const auto failures = run_loops(model, wiring, loops,
-                                  model.guarded() ? std::optional(margin) : std::nullopt, visit);
+  return wiring.fed.empty() ? std::numeric_limits<double>::infinity() : blow_up_margin;
+}
+
+void run_loops_or_throw(const LoopModel& model, const LoopWiring& wiring,
+                        const std::vector<Loop>& loops, const LoopVisitor& visit) {
+  const auto failures = run_loops(model, wiring, loops, margin_of(model, wiring), visit);
   for (Index index = 0; index < size_of(failures); ++index) {
     if (const std::optional<Index> step = failures[index]) {
       fail<NumericalError>("the closed loop", loops.size() > 1 ? join(" of series ", index) : "",
@@ -199,6 +207,34 @@ void run_loops_or_throw(const FittedESN& model, const LoopWiring& wiring,
                            "larger reg, or ESNSearch with closed_loop=True");
     }
   }
+}
+
+Matrix outputs_of(const LoopModel& model, const LoopWiring& wiring,
+                  const std::vector<Loop>& loops) {
+  std::vector<Index> firsts{0};
+  for (const Loop& loop : loops) {
+    require_memory(8 * static_cast<double>(loop.steps), "the generated rows");
+    firsts.push_back(firsts.back() + loop.steps);
+  }
+  Matrix outputs = large_matrix(firsts.back(), model.outputs, "the generated rows");
+  run_loops_or_throw(model, wiring, loops,
+                     [&](Index loop, Index step, Running& running, Index lane) {
+                       outputs.row(firsts[loop] + step) = running.outputs.col(lane).transpose();
+                       return true;
+                     });
+  return outputs;
+}
+
+Matrix ends_of(const LoopModel& model, const LoopWiring& wiring, const std::vector<Loop>& loops) {
+  Matrix ends = Matrix::Zero(size_of(loops), model.state_size + model.outputs);
+  run_loops_or_throw(model, wiring, loops,
+                     [&](Index loop, Index step, Running& running, Index lane) {
+                       if (step + 1 < loops[loop].steps) return true;
+                       running.get_state(lane, &ends(loop, 0));
+                       ends.row(loop).tail(model.outputs) = running.outputs.col(lane).transpose();
+                       return false;
+                     });
+  return ends;
 }
 
 }}

@@ -12,6 +12,9 @@ struct LoopWiring {
   /// With `fed` outputs, all or none. They are found by name if the inputs have their names, and
   /// are otherwise the first columns.
   static LoopWiring of(const FittedESN& model, Index fed);
+
+  /// Each of this many columns is fed to itself.
+  static LoopWiring all(Index columns);
 };
 
 /// One run of a model that hears its own outputs: as inputs, through feedback, or both.
@@ -27,9 +30,9 @@ struct Loop {
 };
 
 /// Gets each step's results in a `lane` of `running`, and returns whether the loop should go on.
-/// Steps count from the end of the silent ones. Several threads call it, each for its own loops.
-using LoopVisitor =
-    std::function<bool(Index loop, Index step, const RunningESN& running, Index lane)>;
+/// It may change that lane's outputs before they become inputs. Steps count from the end of the
+/// silent ones. Several threads call it, each for its own loops.
+using LoopVisitor = std::function<bool(Index loop, Index step, Running& running, Index lane)>;
 
 /// How far a guarded loop may go beyond the data's range, in such ranges, before it has blown up.
 inline constexpr double blow_up_margin = 3;
@@ -38,15 +41,24 @@ inline constexpr double blow_up_margin = 3;
 ///
 /// A loop has blown up when an output is more than `margin` ranges outside the data's range and
 /// its trend. With no margin, the limit is 10,000 deviations from the mean.
-[[nodiscard]] std::vector<std::optional<Index>> run_loops(const FittedESN& model,
+[[nodiscard]] std::vector<std::optional<Index>> run_loops(const LoopModel& model,
                                                           const LoopWiring& wiring,
                                                           const std::vector<Loop>& loops,
                                                           std::optional<double> margin,
                                                           const LoopVisitor& visit);
 
-/// `run_loops` for a caller's loops, with the model's own limit. Throws NumericalError, with the
-/// step, if one blows up.
-void run_loops_or_throw(const FittedESN& model, const LoopWiring& wiring,
+/// The margin for a caller's loops.
+std::optional<double> margin_of(const LoopModel& model, const LoopWiring& wiring);
+
+/// `run_loops` with that margin. Throws NumericalError, with the step, if a loop blows up.
+void run_loops_or_throw(const LoopModel& model, const LoopWiring& wiring,
                         const std::vector<Loop>& loops, const LoopVisitor& visit);
+
+/// The outputs of such loops, stacked.
+Matrix outputs_of(const LoopModel& model, const LoopWiring& wiring, const std::vector<Loop>& loops);
+
+/// A row for each loop, with its state and then its outputs after its last step; zero if it has no
+/// step. Throws as `run_loops_or_throw` does.
+Matrix ends_of(const LoopModel& model, const LoopWiring& wiring, const std::vector<Loop>& loops);
 
 }}

@@ -1,6 +1,7 @@
 #include "model/fit_plan.hpp"
 #include "model/loop_trials.hpp"
 #include "model/solving.hpp"
+#include "model/spread.hpp"
 #include "readout/ridge.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI {
@@ -41,7 +42,7 @@ void train_heads(FittedESN& model, const GRNReadout& options, const CheckedData&
     train_head(options, model.members[index].readout, rows.of(index));
   const std::optional<LoopWiring> wiring = next_row_wiring(model, sample);
   if (!model.report.closed_loop_held || !wiring) return;
-  if (const auto trial = LoopTrial::on(model, *wiring, sample)) {
+  if (const auto trial = LoopTrial::on(model.target_scaler, *wiring, sample)) {
     const double share = trial->sound_share(model);
     model.report.loop_trials.push_back({model.report.sensitivity_penalty, share});
     model.report.closed_loop_held = share == 1;
@@ -53,17 +54,18 @@ void train_heads(FittedESN& model, const GRNReadout& options, const CheckedData&
 void learn(FittedESN& model, const CheckedData& data, bool continues) {
   continues = continues && model.steps_seen > 0;
   TrainingRows rows(model, data, model.series_seen - (continues ? 1 : 0), continues);
+  const CheckedData sample = sample_of(data, 0, total_rows(data.inputs));
   if (!needs_trials(model)) {
-    return pass_over(model, rows, [&](FittedReadout& fitted, const TrainingSet& set) {
+    pass_over(model, rows, [&](FittedReadout& fitted, const TrainingSet& set) {
       std::visit([&](const auto& readout) { train(readout, fitted, set); }, model.options.readout);
     });
+    return calibrate_spread(model, sample);
   }
   const StandardRidge ridge = ridge_of(model.options.readout).value_or(StandardRidge());
   pass_over(model, rows,
             [&](FittedReadout& fitted, const TrainingSet& set) { accumulate(ridge, fitted, set); });
   if (rows.count() == 0) return;
 
-  const CheckedData sample = sample_of(data, 0, total_rows(data.inputs));
   if (total_rows(sample.inputs) == total_rows(data.inputs)) {
     solve_and_stabilize(model, sample, rows);
   } else {
@@ -79,6 +81,7 @@ void learn(FittedESN& model, const CheckedData& data, bool continues) {
   }
   if (const auto* network = std::get_if<GRNReadout>(&model.options.readout))
     train_heads(model, *network, sample, rows);
+  calibrate_spread(model, sample);
 }
 
 FittedESN fit_model(const ESNOptions& options, const TrainingData& data) {
@@ -102,6 +105,7 @@ void solve_again(FittedESN& model, const StandardRidge& ridge) {
   model.options.sensitivity_penalty.reset();
   model.requested = model.options;
   model.report = {model.report.rows, model.report.settings};
+  model.disturbances = {};
   RidgeProblems(model).solve(0, nullptr);
 }
 
@@ -139,6 +143,7 @@ void merge_accumulated(FittedESN& model, const FittedESN& later) {
 void solve_parts(FittedESN& model, const CheckedData& sample) {
   require(!model.members.front().readout.summaries.empty(), "there is no row to fit");
   solve_on_sample(model, sample);
+  calibrate_spread(model, sample);
 }
 
 std::vector<Matrix> witnesses_in_part(const FittedESN& model, const CheckedData& part,

@@ -67,6 +67,9 @@ struct FittedESN {
   bool predicts_inputs = false;  ///< Whether each target was the next value of an input.
   bool trainable = true;         ///< False once what only training needs has been left out.
 
+  /// Rows of one-step errors, in the caller's units, that `sample` draws from; see spread.hpp.
+  Matrix disturbances = {};
+
   /// `data`, which every model has while it is being fitted.
   const DataSummary& summary() const {
     if (!data) fail<std::invalid_argument>("the summary of the data is missing");

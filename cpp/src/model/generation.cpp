@@ -1,5 +1,5 @@
-#include "core/memory.hpp"
-#include "model/closed_loop.hpp"
+#include "model/lyapunov.hpp"
+#include "model/spread.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI {
 
@@ -31,27 +31,28 @@ void check_generation(const FittedESN& model, Index steps, const Generation& gen
   }
 }
 
-}  // namespace
+/// The loops that a caller asks for, with the rows that they point into.
+struct RequestedLoops {
+  LoopWiring wiring;
+  Matrix states, first_inputs;
+  std::vector<Loop> loops;
 
-Matrix ESN::generate(Index steps, const Generation& generation) const {
-  const Team team(options_.n_threads);
-  const FittedESN& model = fitted();
+  RequestedLoops(const FittedESN& model, Index steps, const Generation& generation);
+  RequestedLoops(const RequestedLoops&) = delete;
+  RequestedLoops& operator=(const RequestedLoops&) = delete;
+};
+
+RequestedLoops::RequestedLoops(const FittedESN& model, Index steps, const Generation& generation) {
   model.require_trained();
   check_generation(model, steps, generation);
   const auto& [prime, exogenous, start] = generation;
   const Index count = std::max<Index>({1, size_of(prime), size_of(exogenous)});
-  const LoopWiring wiring =
-      LoopWiring::of(model, model.inputs - (exogenous.empty() ? 0 : exogenous.front().cols()));
-  const Matrix states = model.start_states(start.initial_state, count);
+  wiring = LoopWiring::of(model, model.inputs - (exogenous.empty() ? 0 : exogenous.front().cols()));
+  states = model.start_states(start.initial_state, count);
   model.check_context(start.context, count);
-  require_memory(static_cast<double>(steps) * static_cast<double>(count * model.outputs) * 8,
-                 "the generated rows");
-  Matrix outputs(count * steps, model.outputs);
-  if (steps == 0) return outputs;
-
-  Matrix first_inputs(prime.empty() ? count : 0, model.inputs);
-  std::vector<Loop> loops(count);
-  for (Index series = 0; series < count; ++series) {
+  first_inputs.resize(prime.empty() ? count : 0, model.inputs);
+  loops.resize(steps > 0 ? count : 0);
+  for (Index series = 0; series < size_of(loops); ++series) {
     Loop& loop = loops[series];
     loop.steps = steps;
     if (!exogenous.empty()) loop.known = exogenous[series];
@@ -68,12 +69,35 @@ Matrix ESN::generate(Index steps, const Generation& generation) const {
     loop.given = prime.empty() ? SeriesView(first_inputs.row(series)) : prime[series];
     loop.silent = loop.given.rows() - 1;
   }
-  run_loops_or_throw(model, wiring, loops,
-                     [&](Index series, Index step, const RunningESN& running, Index lane) {
-                       outputs.row((series * steps) + step) = running.outputs.col(lane).transpose();
-                       return true;
-                     });
-  return outputs;
+}
+
+}  // namespace
+
+Matrix ESN::generate(Index steps, const Generation& generation) const {
+  const Team team(options_.n_threads);
+  const RequestedLoops requested(fitted(), steps, generation);
+  return outputs_of(fitted(), requested.wiring, requested.loops);
+}
+
+Matrix ESN::sample(Index steps, Index paths, const Generation& generation,
+                   std::optional<Index> random_state) const {
+  const Team team(options_.n_threads);
+  const FittedESN& model = fitted();
+  const RequestedLoops requested(model, steps, generation);
+  require(paths >= 1, "n_paths must be at least 1, got ", paths);
+  require(model.disturbances.rows() > 0 && !requested.wiring.fed.empty(),
+          "sample draws on the one-step errors that a fit to the next rows of X keeps, and this "
+          "model has none: it was fitted to other targets, on too few rows or by release 0.1, or "
+          "it comes from with_penalty");
+  if (steps == 0) return Matrix::Zero(0, model.outputs);
+  return sample_paths(model, requested.wiring, requested.loops, paths, resolve_seed(random_state));
+}
+
+Vector ESN::lyapunov_spectrum(const SpectrumOptions& options, const Generation& generation) const {
+  const Team team(options_.n_threads);
+  const FittedESN model = in_double_precision(fitted().untrainable());
+  const RequestedLoops requested(model, options.n_steps, generation);
+  return lyapunov_spectrum_of(model, requested.wiring, requested.loops, options);
 }
 
 }}

@@ -18,12 +18,12 @@ double movement_of(const SeriesView& rows, const Vector& scale) {
 }
 
 /// About 25 of the data's cycles, judged by how much it changes in a step, within bounds.
-Index steps_to_judge(const FittedESN& model, const CheckedData& data) {
+Index steps_to_judge(const Scaler& units, const CheckedData& data) {
   double squares = 0;
   double count = 0;
   for_each_value(data.targets, data.weights, [&](double value, Index series, Index row, Index k) {
-    const double change = (value - data.targets[series](std::max<Index>(row - 1, 0), k)) /
-                          model.target_scaler.scale[k];
+    const double change =
+        (value - data.targets[series](std::max<Index>(row - 1, 0), k)) / units.scale[k];
     squares += std::isnan(change) ? 0 : change * change;
     ++count;
   });
@@ -62,7 +62,7 @@ std::vector<Place> spread_places(const Batch& batch, Index count, Index length) 
   return places;
 }
 
-std::optional<LoopTrial> LoopTrial::on(const FittedESN& model, const LoopWiring& wiring,
+std::optional<LoopTrial> LoopTrial::on(const Scaler& units, const LoopWiring& wiring,
                                        const CheckedData& data, Index starts) {
   const Index longest = longest_of(data.inputs);
   if (longest < 30) return {};
@@ -70,7 +70,7 @@ std::optional<LoopTrial> LoopTrial::on(const FittedESN& model, const LoopWiring&
   trial.wiring_ = wiring;
   const Index prime = std::min<Index>(100, longest / 3);
   // Known inputs last only as long as the data does.
-  const Index steps = std::min(steps_to_judge(model, data),
+  const Index steps = std::min(steps_to_judge(units, data),
                                wiring.known.empty() ? 2 * total_rows(data.inputs) : longest / 2);
   const std::vector<Place> places =
       spread_places(data.inputs, starts, prime + (wiring.known.empty() ? 1 : steps));
@@ -87,27 +87,27 @@ std::optional<LoopTrial> LoopTrial::on(const FittedESN& model, const LoopWiring&
     const Index span = std::min(steps, inputs.rows()) / 2;
     const SeriesView later =
         data.targets[series].middle_rows(std::min(start + span, inputs.rows() - span), span);
-    trial.movement_.push_back(std::min(1.0, movement_of(later, model.target_scaler.scale)));
+    trial.movement_.push_back(std::min(1.0, movement_of(later, units.scale)));
   }
   return trial;
 }
 
-double LoopTrial::sound_share(const FittedESN& model) const {
+double LoopTrial::sound_share(const LoopModel& model) const {
   constexpr double near = 1;  // ranges beyond the data's
   constexpr double least_movement = 0.3;
   const Index half = loops_.front().steps / 2;
   std::vector<Matrix> ends(loops_.size(), Matrix(loops_.front().steps - half, model.outputs));
-  const auto failures =
-      run_loops(model, wiring_, loops_, near,
-                [&](Index loop, Index step, const RunningESN& running, Index lane) {
-                  if (step >= half)
-                    ends[loop].row(step - half) = running.outputs.col(lane).transpose();
-                  return true;
-                });
+  const auto failures = run_loops(model, wiring_, loops_, near,
+                                  [&](Index loop, Index step, const Running& running, Index lane) {
+                                    if (step >= half)
+                                      ends[loop].row(step - half) =
+                                          running.outputs.col(lane).transpose();
+                                    return true;
+                                  });
   double sound = 0;
   for (Index loop = 0; loop < size_of(loops_); ++loop) {
     if (!failures[loop] &&
-        movement_of(ends[loop], model.target_scaler.scale) >= least_movement * movement_[loop])
+        movement_of(ends[loop], model.units->scale) >= least_movement * movement_[loop])
       ++sound;
   }
   return sound / static_cast<double>(loops_.size());
@@ -148,6 +148,11 @@ std::vector<LeastSquares> sensitivity_of(const FittedESN& model, const LoopWirin
         if (!model.options.feedback || std::isnan(last)) continue;
         clean.feed_back(lane, k, last);
         disturbed.feed_back(lane, k, last + noise);
+      }
+      for (Index k = model.outputs; k < size_of(wiring.fed); ++k) {
+        const Index col = wiring.fed[k];
+        disturbed.inputs(col, lane) +=
+            nudge * model.summary().inputs.deviation[col] * random.sign();
       }
     }
     clean.advance();

@@ -89,7 +89,7 @@ Pilot::Pilot(const ESNOptions& requested, const FittedESN& blank, const CheckedD
                               fold + 1 < size_of(fold_starts_) ? fold_starts_[fold + 1] : 1,
                               blank.washout, lead, is_short ? 8 : effort.starts, wiring_);
   }
-  if (wiring_ && effort.is_final) trial_ = LoopTrial::on(blank, *wiring_, sample_, 8);
+  if (wiring_ && effort.is_final) trial_ = LoopTrial::on(blank.target_scaler, *wiring_, sample_, 8);
 }
 
 Index Pilot::units() const {

@@ -51,8 +51,8 @@ class DrivenRun {
            start_.context.size() > 0 ? &start_.context(series, 0) : nullptr});
     }
     run_loops_or_throw(model_, LoopWiring::of(model_, 0), loops,
-                       [&](Index series, Index step, const RunningESN& running, Index lane) {
-                         visit(rows_[series] + step, running, lane);
+                       [&](Index series, Index step, const Running& running, Index lane) {
+                         visit(rows_[series] + step, static_cast<const RunningESN&>(running), lane);
                          return true;
                        });
   }

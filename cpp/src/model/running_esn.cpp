@@ -2,9 +2,25 @@
 
 namespace echogate { inline namespace ECHOGATE_ABI {
 
+LoopModel::LoopModel(const FittedESN& model)
+    : inputs(model.inputs),
+      outputs(model.outputs),
+      feedback_size(model.feedback_size()),
+      state_size(model.state_size()),
+      units(&model.target_scaler),
+      guarded(model.guarded()),
+      start([&model](Index lanes) { return std::make_unique<RunningESN>(model, lanes); }) {
+  const Reservoir& reservoir = model.members.front().reservoir;
+  step_work = reservoir.calls_python() || model.physical_size > 0 ? 0 : reservoir.step_work();
+  lanes_for = [&reservoir](Index loops) { return reservoir.lanes_for(loops); };
+  if (!model.data) return;
+  input_moments = &model.data->inputs;
+  target_moments = &model.data->targets;
+  trend = &model.data->trend;
+}
+
 RunningESN::RunningESN(const FittedESN& model, Index lanes)
-    : inputs(model.drive_scaler.offset.head(model.inputs).replicate(1, lanes)),
-      outputs(Matrix::Zero(model.outputs, lanes)),
+    : Running(model.drive_scaler.offset.head(model.inputs), model.outputs, lanes),
       novelty(Vector::Zero(lanes)),
       model_(model),
       drive_(Matrix::Zero(model.drive_size(), lanes)) {
@@ -15,8 +31,7 @@ RunningESN::RunningESN(const FittedESN& model, Index lanes)
 }
 
 RunningESN::RunningESN(const RunningESN& other)
-    : inputs(other.inputs),
-      outputs(other.outputs),
+    : Running(other),
       novelty(other.novelty),
       model_(other.model_),
       drive_(other.drive_),

@@ -1,44 +1,35 @@
 #pragma once
 
 #include "model/fitted_esn.hpp"
+#include "model/running.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI {
 
 /// A fitted ESN in motion, in one lane or in all: its members' reservoirs, their readouts, and the
-/// mean of their outputs. It serves one thread, and a step allocates nothing unless it calls a
-/// physical model or Python. The model must outlive it.
-class RunningESN {
+/// mean of their outputs. A step allocates nothing unless it calls a physical model or Python.
+class RunningESN final : public Running {
  public:
-  /// A column for each lane, in the caller's units.
-  Matrix inputs;
-  Matrix outputs;
-  Vector novelty;
+  Vector novelty;  ///< Of each lane's last step.
 
   /// Starts from zero. A model that is not trained can only `advance`.
   RunningESN(const FittedESN& model, Index lanes);
   RunningESN(const RunningESN& other);
   RunningESN& operator=(const RunningESN&) = delete;
 
-  Index lanes() const { return inputs.cols(); }
+  void set_state(Index lane, const double* state) override;
+  void get_state(Index lane, double* state) const override;
+  void set_context(Index lane, const double* context) override;
+  void set_wanted(Index lane, bool wanted) override;
 
-  void set_state(Index lane, const double* state);
-  void get_state(Index lane, double* state) const;
-  void set_context(Index lane, const double* context);
-
-  /// Lanes whose outputs are not wanted cost the guard nothing.
-  void set_wanted(Index lane, bool wanted);
-
-  /// Sets what a model with feedback hears as output `k` in the next step.
-  void feed_back(Index lane, Index k, double value) {
+  void feed_back(Index lane, Index k, double value) override {
     const Index col = model_.first_feedback_col() + k;
     drive_(col, lane) = model_.drive_scaler.apply(value, col);
   }
 
-  /// Steps the reservoirs with `inputs`.
-  void advance();
+  void advance() override;
+  void read_out() override { read_out(model_); }
 
-  /// Finds `outputs` and `novelty`, and feeds the outputs back. `readouts` is the model, or a copy
-  /// that has learned more.
+  /// The same with the `readouts` of a copy of the model that has learned more.
   void read_out(const FittedESN& readouts);
 
   const Stepper& stepper(Index member) const { return *steppers_[member]; }

@@ -87,8 +87,9 @@ void solve_and_stabilize(FittedESN& model, const CheckedData& sample, TrainingRo
   };
   double best_noise = report.sensitivity_penalty;
   solve(best_noise);
-  const std::optional<LoopTrial> trial =
-      report.validation_error && wiring ? LoopTrial::on(model, *wiring, sample) : std::nullopt;
+  const std::optional<LoopTrial> trial = report.validation_error && wiring
+                                             ? LoopTrial::on(model.target_scaler, *wiring, sample)
+                                             : std::nullopt;
   if (!trial) return;
 
   double best_share = trial->sound_share(model);

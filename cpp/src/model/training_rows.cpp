@@ -60,7 +60,7 @@ Matrix TrainingRows::fed_back_outputs(Index series) const {
   if (!model_.trained() || data_.context.size() > 0) return outputs;
   const Loop loop{data_.inputs[series], 0, outputs.rows(), {}, outputs, start_.data()};
   run_loops_or_throw(model_, LoopWiring::of(model_, 0), {loop},
-                     [&](Index, Index step, const RunningESN& running, Index lane) {
+                     [&](Index, Index step, const Running& running, Index lane) {
                        for (Index k = 0; k < outputs.cols(); ++k) {
                          if (std::isnan(outputs(step, k)))
                            outputs(step, k) = running.outputs(k, lane);

@@ -73,25 +73,24 @@ Loop Validation::lead_up_to(const Stretch& stretch, Index steps) const {
   return loop;
 }
 
-Matrix Validation::start_states(const FittedESN& model) const {
+Matrix Validation::start_states(const LoopModel& model) const {
   if (!wiring_) return {};
   std::vector<Loop> loops;
   for (const Stretch& stretch : stretches_) {
     Loop& loop = loops.emplace_back(lead_up_to(stretch, 0));
     loop.silent -= loop.steps = 1;
   }
-  Matrix states = Matrix::Zero(size_of(loops), model.state_size());
+  Matrix states = Matrix::Zero(size_of(loops), model.state_size);
   static_cast<void>(run_loops(model, *wiring_, loops, no_limit,
-                              [&](Index loop, Index, const RunningESN& running, Index lane) {
+                              [&](Index loop, Index, const Running& running, Index lane) {
                                 running.get_state(lane, states.row(loop).data());
                                 return false;
                               }));
   return states;
 }
 
-std::pair<double, double> Validation::errors(const FittedESN& model, const Stretch& stretch,
-                                             Index step, const RunningESN& running,
-                                             Index lane) const {
+std::pair<double, double> Validation::errors(const LoopModel& model, const Stretch& stretch,
+                                             Index step, const Running& running, Index lane) const {
   const Index row = stretch.first + step;
   double squares =
       data_.weights.empty() || data_.weights[stretch.series](row, 0) > 0 ? 0 : std::nan("");
@@ -105,14 +104,14 @@ std::pair<double, double> Validation::errors(const FittedESN& model, const Stret
   return {squares / static_cast<double>(model.outputs), sizes / static_cast<double>(model.outputs)};
 }
 
-Scores Validation::score_free_runs(const FittedESN& model) const {
+Scores Validation::score_free_runs(const LoopModel& model) const {
   std::vector<Loop> loops;
   loops.reserve(stretches_.size());
   for (const Stretch& stretch : stretches_) loops.push_back(lead_up_to(stretch, stretch.count));
   std::vector<Scores> sums(loops.size());
   const auto failures = run_loops(
-      model, LoopWiring::of(model, 0), loops, no_limit,
-      [&](Index loop, Index step, const RunningESN& running, Index lane) {
+      model, LoopWiring(), loops, no_limit,
+      [&](Index loop, Index step, const Running& running, Index lane) {
         const Stretch& stretch = stretches_[loop];
         const auto [square, size] = errors(model, stretch, step, running, lane);
         const double weight =
@@ -130,7 +129,7 @@ Scores Validation::score_free_runs(const FittedESN& model) const {
   return all;
 }
 
-Scores Validation::score(const FittedESN& model, const Matrix& states, Index horizon) const {
+Scores Validation::score(const LoopModel& model, const Matrix& states, Index horizon) const {
   if (!wiring_) return score_free_runs(model);
   // A step is valid until the error first passes 0.4 deviations. It counts for more the smaller the
   // error has been, which tells apart models that outlast the rows.
@@ -151,7 +150,7 @@ Scores Validation::score(const FittedESN& model, const Matrix& states, Index hor
   std::vector<double> worst(loops.size(), 1e-30);
   static_cast<void>(run_loops(
       model, *wiring_, loops, no_limit,
-      [&](Index loop, Index step, const RunningESN& running, Index lane) {
+      [&](Index loop, Index step, const Running& running, Index lane) {
         worst[loop] =
             std::max(worst[loop], errors(model, stretches_[loop], step, running, lane).first);
         if (worst[loop] > threshold) return false;
@@ -176,7 +175,7 @@ double validation_loss(const FittedESN& model, const CheckedData& data, double s
   require(!validation.empty(), "the series are too short to hold any rows out");
   const Scores scores = validation.score(model, validation.start_states(model), longest_loop);
   if (!wiring) return scores.absolute / scores.weight;
-  const std::optional<LoopTrial> trial = LoopTrial::on(model, *wiring, data);
+  const std::optional<LoopTrial> trial = LoopTrial::on(model.target_scaler, *wiring, data);
   return -scores.valid_steps() * (trial ? std::max(trial->sound_share(model), 0.01) : 1);
 }
 

@@ -39,10 +39,10 @@ class Validation {
   bool empty() const { return stretches_.empty(); }
 
   /// The states from which the closed loops start. They serve any readout on these reservoirs.
-  Matrix start_states(const FittedESN& model) const;
+  Matrix start_states(const LoopModel& model) const;
 
   /// Closed loops run for at most `horizon` steps, from their `states`.
-  Scores score(const FittedESN& model, const Matrix& states, Index horizon) const;
+  Scores score(const LoopModel& model, const Matrix& states, Index horizon) const;
 
  private:
   struct Stretch {
@@ -53,10 +53,10 @@ class Validation {
 
   /// The mean square of a step's errors, and the mean of their sizes; NaN if the row does not
   /// count.
-  std::pair<double, double> errors(const FittedESN& model, const Stretch& stretch, Index step,
-                                   const RunningESN& running, Index lane) const;
+  std::pair<double, double> errors(const LoopModel& model, const Stretch& stretch, Index step,
+                                   const Running& running, Index lane) const;
 
-  Scores score_free_runs(const FittedESN& model) const;
+  Scores score_free_runs(const LoopModel& model) const;
 
   const CheckedData& data_;
   Vector units_;

@@ -98,6 +98,19 @@ struct Generation {
   Start start = {};
 };
 
+struct SpectrumOptions {
+  Index n_exponents = 3;
+  Index n_steps = 10000;  ///< Of the closed loop. The first tenth is not counted.
+  double dt = 1;          ///< The time between rows. The exponents are per unit of that time.
+
+  template <class Visitor>
+  void fields(Visitor& visit) {
+    visit("n_exponents", n_exponents);
+    visit("n_steps", n_steps);
+    visit("dt", dt);
+  }
+};
+
 /// The values that a fit gives to the empty options. These defaults apply if it does not tune.
 struct Settings {
   double radius = 0.8;
@@ -310,6 +323,16 @@ class ESN : public Persistent<ESN> {
   Matrix generate(Index steps, const SeriesView& prime) const {
     return generate(steps, Generation{{prime}});
   }
+
+  /// Many closed loops, each disturbed at every step by one of the model's own one-step errors, so
+  /// that their spread is the forecast's uncertainty. They come stacked, by prime and then by path.
+  Matrix sample(Index steps, Index paths = 100, const Generation& generation = {},
+                std::optional<Index> random_state = {}) const;
+
+  /// The largest Lyapunov exponents of the closed loop, in falling order: the rates at which nearby
+  /// paths part or meet. Throws NumericalError if the loop blows up.
+  Vector lyapunov_spectrum(const SpectrumOptions& options = {},
+                           const Generation& generation = {}) const;
 
   Stream stream(const Matrix& context = {}) const;
 
