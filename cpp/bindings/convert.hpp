@@ -61,6 +61,7 @@ void bind_distributed(py::module_& module);
 void bind_esn(py::module_& module);
 void bind_forecaster(py::module_& module);
 void bind_stream(py::module_& module);
+void bind_tiles(py::module_& module);
 void bind_nn(py::module_& module);
 void bind_grn_regressor(py::module_& module);
 

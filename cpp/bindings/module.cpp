@@ -7,6 +7,7 @@ PYBIND11_MODULE(ECHOGATE_MODULE, module) {
   bind_distributed(module);
   bind_forecaster(module);
   bind_stream(module);
+  bind_tiles(module);
   bind_classifier(module);
   bind_datasets(module);
   bind_nn(module);

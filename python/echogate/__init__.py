@@ -41,6 +41,7 @@ from .nn import (
 from .readouts import LMS, RLS, GRNReadout, StandardRidge
 from .regressor import GRNRegressor
 from .search import ESNSearch
+from .tiled import TiledESN
 
 __version__ = "0.1.0"
 
@@ -76,6 +77,7 @@ __all__ = [
     "StandardRidge",
     "StandardStates",
     "TemporalLayer",
+    "TiledESN",
     "VariableSelectionNetwork",
     "block_diagonal",
     "cycle_jumps",

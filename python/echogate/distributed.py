@@ -15,15 +15,19 @@ from itertools import chain
 from typing import Any
 
 from . import _core
+from ._arrays import as_floats
 from ._esn_arguments import training_data
 from ._extras import import_extra
+from ._fields import as_table, grid_of, records_of
 from ._parameters import Record
+from ._slots import with_own_functions, with_wrapped_functions
 from .esn import ESN
 from .forecast import Forecaster
 from .readouts import StandardRidge
 from .search import ESNSearch
+from .tiled import TiledESN
 
-__all__ = ["fit_by_group", "fit_esn", "fit_search"]
+__all__ = ["fit_by_group", "fit_esn", "fit_search", "fit_tiled"]
 
 
 def fit_esn(
@@ -84,6 +88,49 @@ def _plan_fit(blank: Any, parts: list[tuple[Any, ...]]) -> Any:
         models = [_task(_merge, *models[k : k + 2]) for k in range(0, len(models), 2)]
     solved = _task(_solve, models[0], sample)
     return _task(_calibrate, solved, [_task(_witnesses, solved, *part) for part in placed])
+
+
+def fit_tiled(model: TiledESN, field: Any, *, client: Any = None) -> TiledESN:
+    """Fit a `TiledESN` on a field that no one worker holds, with the result of a local fit.
+
+    Each task reads only the points of a few tiles. The caller gets the last steps of the field and
+    the records of a few tiles, on which it chooses the settings.
+
+    Parameters
+    ----------
+    model
+        The model to fit.
+    field
+        A Dask array in any chunks, with time on its first axis, or a list of them. It is read
+        several times, so `persist` one that is costly to compute.
+    client
+        A `dask.distributed.Client`. By default, Dask's current scheduler runs the work.
+
+    Returns
+    -------
+    TiledESN
+        `model` itself, fitted.
+
+    Examples
+    --------
+    >>> import dask.array
+    >>> field = dask.array.from_array(eg.datasets.lorenz96(200, 12), chunks=(100, 4))
+    >>> model = eg.distributed.fit_tiled(eg.TiledESN(50, tile=2, halo=3), field)
+    """
+    options, arrays = model._options(), import_extra("dask.array", "dask")
+    records = [arrays.asarray(record) for record in records_of(field, model._axes())]
+    grid, tables = grid_of(records, model._axes()), [as_table(record) for record in records]
+
+    def task_for(request: Record) -> Any:
+        parts = [table[-(request["last_rows"] or 0) :, request["columns"]] for table in tables]
+        return _task(_run_field_job, _constant(with_own_functions(request)), parts, model.n_threads)
+
+    def run(requests: list[Record]) -> list[Any]:
+        results: list[Any] = with_wrapped_functions(_compute([*map(task_for, requests)], client))
+        return results
+
+    model._native = _core.TiledESN.fit_remotely(options, grid, [len(t) for t in tables], run)
+    return model
 
 
 def fit_by_group(
@@ -303,6 +350,13 @@ def _witnesses(esn: ESN, schema: Record, place: Record, X: Any, y: Any, weights:
 
 def _calibrate(esn: ESN, witnesses: list[list[Any]]) -> ESN:
     return esn._with_native(_core.calibrate_on_parts(esn._native, [*filter(None, witnesses)]))
+
+
+def _run_field_job(request: Record, parts: list[Any], n_threads: int | None) -> Any:
+    records = [as_floats(part, "the field") for part in parts]
+    return with_own_functions(
+        _core.run_field_job(with_wrapped_functions(request), records, n_threads)
+    )
 
 
 def _groups(table: Any, by: str) -> list[tuple[Any, Any]]:

@@ -7,4 +7,5 @@
 #include "echogate/model/classifier.hpp"
 #include "echogate/model/esn.hpp"
 #include "echogate/model/grn_regressor.hpp"
+#include "echogate/model/tiled_esn.hpp"
 #include "echogate/nn/optimizer.hpp"

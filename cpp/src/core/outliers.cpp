@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <iomanip>
 
 #include "core/fields.hpp"
 #include "core/outliers.hpp"
@@ -176,8 +175,8 @@ Extremes Extremes::from_value(const Value& value) {
   return extremes;
 }
 
-void refuse_outliers(const Extremes& extremes, std::string_view name, const Extremes& related,
-                     Index open_row) {
+std::optional<Outlier> find_outlier(const Extremes& extremes, const Extremes& related,
+                                    Index open_row) {
   for (Index col = 0; col < size_of(extremes.columns); ++col) {
     const std::vector<Suspect> suspects = suspects_of(extremes, col);
     if (suspects.empty()) continue;
@@ -186,18 +185,28 @@ void refuse_outliers(const Extremes& extremes, std::string_view name, const Extr
       const bool may_be_onset = suspect->row == static_cast<double>(open_row) &&
                                 suspect->deviations < 1e6 && !is_all_nines(suspect->value);
       if (suspect->row < 0 || may_be_onset || (real && !suspect->is_code)) continue;
+      // A file may hold any number as a count or a place.
       const auto whole = [](double number) {
-        return join(std::fixed, std::setprecision(0), number);
+        return static_cast<Index>(std::clamp(number, 0.0, 1e18));
       };
-      fail<std::invalid_argument>(
-          name, extremes.series > 1 ? join("[", whole(suspect->series), "]") : "",
-          " has an outlier at row ", whole(suspect->row), ", column ", col, ": ", suspect->value,
-          " lies ", suspect->deviations, " standard deviations from the other values",
-          suspect->count > 1 ? join(", and occurs ", whole(suspect->count),
-                                    " times, like a code for a missing value")
-                             : "",
-          ". Correct it, or if it is real, scale the data yourself and pass standardize=False");
+      return Outlier{whole(suspect->series), whole(suspect->row), col,
+                     join(suspect->value, " lies ", suspect->deviations,
+                          " standard deviations from the other values",
+                          suspect->count > 1 ? join(", and occurs ", whole(suspect->count),
+                                                    " times, like a code for a missing value")
+                                             : "")};
     }
+  }
+  return {};
+}
+
+void refuse_outliers(const Extremes& extremes, std::string_view name, const Extremes& related,
+                     Index open_row) {
+  if (const std::optional<Outlier> outlier = find_outlier(extremes, related, open_row)) {
+    fail<std::invalid_argument>(
+        name, extremes.series > 1 ? join("[", outlier->series, "]") : "", " has an outlier at row ",
+        outlier->row, ", column ", outlier->col, ": ", outlier->description,
+        ". Correct it, or if it is real, scale the data yourself and pass standardize=False");
   }
 }
 

@@ -30,13 +30,22 @@ struct Extremes {
   static Extremes from_value(const Value& value);
 };
 
-/// Throws std::invalid_argument, with the value and its place, if a column has a glitch or a code
-/// for missing values, such as -9999. It would flatten its column, and ruin a least-squares fit.
+struct Outlier {
+  Index series, row, col;
+  std::string description;
+};
+
+/// A glitch or a code for missing values, such as -9999, if a column has one. It would flatten its
+/// column, and ruin a least-squares fit.
 ///
 /// Values over a thousand deviations from the others of their column are suspect. They are real if
 /// they come in several like sizes, as pulses do, or if `related`, the other side of the problem,
 /// leaps to another value at about the same time. Pulses on a constant column always pass.
 /// So does a moderate leap in `open_row`, the last of a series that goes on: it may be an onset.
+std::optional<Outlier> find_outlier(const Extremes& extremes, const Extremes& related = {},
+                                    Index open_row = -1);
+
+/// Throws std::invalid_argument, with the value and its place, if there is such an outlier.
 void refuse_outliers(const Extremes& extremes, std::string_view name, const Extremes& related = {},
                      Index open_row = -1);
 

@@ -11,25 +11,19 @@ namespace {
 constexpr auto transpose_hint =
     "; rows are time steps, so transpose data laid out features by time";
 
-struct Place {
-  Index row, col;
-  const char* what;
-};
+}  // namespace
 
-/// The first value that is infinite, or NaN where there may be no gaps.
-std::optional<Place> find_bad_value(const SeriesView& series, Gaps gaps) {
+std::optional<BadValue> find_bad_value(const SeriesView& series, Gaps gaps) {
   for (Index row = 0; row < series.rows(); ++row) {
     if (row % 4096 == 4095) check_interrupt();
     for (Index col = 0; col < series.cols(); ++col) {
       const double value = series(row, col);
       if (std::isfinite(value) || (gaps == Gaps::allowed && std::isnan(value))) continue;
-      return Place{row, col, std::isnan(value) ? "NaN" : "infinity"};
+      return BadValue{row, col, std::isnan(value) ? "NaN" : "infinity"};
     }
   }
   return {};
 }
-
-}  // namespace
 
 Matrix SeriesView::to_matrix() const { return Matrix::NullaryExpr(rows_, cols_, *this); }
 

@@ -31,6 +31,14 @@ void for_each_value(const Batch& batch, const Batch& weights, const Visit& visit
 
 enum class Gaps { refused, allowed };
 
+struct BadValue {
+  Index row, col;
+  const char* what;
+};
+
+/// The first value that is infinite, or NaN where there may be no gaps.
+std::optional<BadValue> find_bad_value(const SeriesView& series, Gaps gaps);
+
 /// Throws std::invalid_argument unless the batch has series, each with rows and with `cols`
 /// columns (or, if that is negative, as many as the first), and every value is finite. `gaps`
 /// says whether NaN may mark a missing value. Messages call the data `name`, and give the place.
