@@ -12,14 +12,11 @@ elseif(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" OR CMAKE_OSX_ARCHITECTU
 elseif(ECHOGATE_LEVELS STREQUAL "all" OR CMAKE_CROSSCOMPILING)
   set(levels baseline v3 v4)
 else()
-  # This CPU's level. Many current CPUs lack v4, and a cluster's nodes or a container's hosts may
-  # differ from the machine that builds, so v3 goes with it.
+  # Only this CPU's level, as each one takes minutes to compile.
   try_run(ECHOGATE_CPU_LEVEL compiled "${CMAKE_CURRENT_BINARY_DIR}"
           "${CMAKE_CURRENT_SOURCE_DIR}/probe/exit_with_level.cpp" CXX_STANDARD 17)
-  if(ECHOGATE_CPU_LEVEL EQUAL 4)
-    set(levels v3 v4)
-  elseif(ECHOGATE_CPU_LEVEL EQUAL 3)
-    set(levels v3)
+  if(ECHOGATE_CPU_LEVEL MATCHES "^[34]$")
+    set(levels v${ECHOGATE_CPU_LEVEL})
   else()
     set(levels baseline)
   endif()

@@ -8,6 +8,10 @@ from typing import Any, NamedTuple
 from . import _probe
 
 _LEVELS = {"v4": 4, "v3": 3, "baseline": 1}
+_HOW_TO_BUILD_ALL = (
+    "set ECHOGATE_LEVELS=all and install echogate again, with pip's --force-reinstall "
+    "--no-cache-dir"
+)
 
 
 class CSR(NamedTuple):
@@ -34,13 +38,13 @@ def _choose_level() -> str:
         if needs <= _probe.level and importlib.util.find_spec(f"{__name__}._echogate_{name}")
     ]
     if not usable:
-        raise ImportError(
-            "echogate was built for a newer CPU than this one. To run on both, set "
-            "ECHOGATE_LEVELS=all and install it again, with pip's --force-reinstall --no-cache-dir"
-        )
+        raise ImportError(f"echogate was built for a newer CPU than this one: {_HOW_TO_BUILD_ALL}")
     wanted = os.environ.get("ECHOGATE_LEVEL") or usable[0]
     if wanted not in usable:
-        raise ImportError(f"ECHOGATE_LEVEL is {wanted!r}, but only {usable} can run here")
+        raise ImportError(
+            f"ECHOGATE_LEVEL is {wanted!r}, but of the levels that this CPU runs, only {usable} "
+            f"are built. To build the others, {_HOW_TO_BUILD_ALL}"
+        )
     return wanted
 
 
