@@ -80,6 +80,17 @@ Value saved_forecaster(bool informed) {
   return Forecaster(2, 4, options).fit(panel).to_value();
 }
 
+/// A ring of two points, each a tile.
+Value saved_tiles(const Matrix& X) {
+  TiledOptions options;
+  options.tile = OrAuto<Index>(1);
+  options.halo = OrAuto<Index>(0);
+  options.shared = false;
+  options.tune = false;
+  options.random_state = 0;
+  return TiledESN(4, options).fit(X).to_value();
+}
+
 /// The upper ends of the 80% intervals, with the first rows of X as any future covariates.
 Matrix forecast_with(const Forecaster& model, const Matrix& X) {
   const Panel& history = model.history();
@@ -156,12 +167,14 @@ std::map<std::string, Value> saved_models() {
   saved["informed_forecaster_float32"] = saved_forecaster(true);
   saved["layer"] = GatedResidualNetwork<double>({2, 3, 4}, 0).to_value();
   saved["layer_glu"] = GLU<double>({2}, 0).to_value();
+  saved["tiles"] = saved_tiles(X);
   return saved;
 }
 
 Matrix predict_with(const Value& saved, const Matrix& X) {
   const auto& kind = saved.at("kind").as<std::string>();
   if (kind == "ESN") return restore<ESN>(saved).predict(X);
+  if (kind == "TiledESN") return restore<TiledESN>(saved).predict(X);
   if (kind == "ESNClassifier") {
     return restore<ESNClassifier>(saved).predict_proba(cut_into_sequences(X));
   }

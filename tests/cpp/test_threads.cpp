@@ -1,4 +1,5 @@
 #include <atomic>
+#include <echogate/data/datasets.hpp>
 #include <future>
 #include <set>
 #include <thread>
@@ -141,6 +142,16 @@ TEST(forecasts_do_not_depend_on_the_thread_count) {
   options.res_size = 16;
   options.random_state = 0;
   check_same_on_any_team([&] { return Forecaster(3, 4, options).fit(panel).predict().mean; });
+}
+
+TEST(tiles_do_not_depend_on_the_thread_count) {
+  const Matrix field = datasets::lorenz96(300, 24);
+  TiledOptions options;
+  options.tile = OrAuto<Index>(1);
+  options.halo = OrAuto<Index>(2);
+  options.tune = false;
+  options.random_state = 0;
+  check_same_on_any_team([&] { return TiledESN(60, options).fit(field).predict(field); });
 }
 
 TEST(threads_share_a_model) {
