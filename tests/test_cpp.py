@@ -1,6 +1,7 @@
 """The C++ library as its users meet it: through CMake, with no Python in the build.
 
-The library is compiled once, under build/tests, and a later run recompiles only what has changed.
+The library is compiled once, lightly optimised, under build/tests. That takes minutes, so these
+tests count as slow. A later run recompiles only what has changed.
 """
 
 import importlib.util
@@ -29,6 +30,8 @@ EXAMPLES = sorted(path.parent for path in CHECKOUT.glob("examples/cpp/*/CMakeLis
 CMAKE = Path(cmake.CMAKE_BIN_DIR) / "cmake"
 EIGEN = Path(importlib.util.find_spec("eigency").submodule_search_locations[0]) / "eigen"
 
+pytestmark = pytest.mark.slow
+
 
 def run(*command, cwd=None):
     """The output of a command, which must succeed."""
@@ -39,12 +42,17 @@ def run(*command, cwd=None):
     return done.stdout
 
 
-def build(source, name, **settings):
-    """Configure and build a project, with no build type, and return its build folder."""
+def configure(source, name, **settings):
+    """Configure a project, and return its build folder."""
     folder = BUILD / name
     settings["CMAKE_MAKE_PROGRAM"] = shutil.which("ninja", path=ninja.BIN_DIR)
     definitions = [f"-D{key}={value}" for key, value in settings.items()]
     run(CMAKE, "-S", source, "-B", folder, "-G", "Ninja", *definitions)
+    return folder
+
+
+def build(source, name, **settings):
+    folder = configure(source, name, **settings)
     run(CMAKE, "--build", folder)
     return folder
 
@@ -56,7 +64,8 @@ def build_with_library(way):
         WAY=way,
         ECHOGATE_EIGEN_DIR=EIGEN,
         ECHOGATE_INSTALL="ON",
-        CMAKE_EXPORT_COMPILE_COMMANDS="ON",
+        CMAKE_BUILD_TYPE="Quick",
+        CMAKE_CXX_FLAGS_QUICK="-O1 -DNDEBUG",
     )
 
 
@@ -77,9 +86,12 @@ def programs(build_on_package):
 
 @pytest.mark.parametrize("way", ["add_subdirectory", "FetchContent"])
 def test_a_project_can_hold_the_library_and_gets_it_optimised(way):
-    folder = build_with_library(way)
-    assert run(folder / "consumer") == "21\n"
-    for unit in json.loads((folder / "compile_commands.json").read_text()):
+    assert run(build_with_library(way) / "consumer") == "21\n"
+    settings = {"ECHOGATE_EIGEN_DIR": EIGEN, "CMAKE_EXPORT_COMPILE_COMMANDS": "ON"}
+    folder = configure(CONSUMER, "no_build_type", WAY=way, **settings)
+    units = json.loads((folder / "compile_commands.json").read_text())
+    assert len(units) > 1
+    for unit in units:
         assert ("-O3" in unit["command"]) == (Path(unit["file"]).name != "main.cpp")
 
 
