@@ -782,7 +782,7 @@ def nvar(delays: int = 1, order: int = 2, stride: int = 1, **params: Any) -> ESN
     stages: list[FeatureStage] = [ExtendedStates()]
     stages += [Delays(delays, stride)] if delays != 0 else []
     stages += [Polynomial(order)] if order != 1 else []
-    return replace(ESN(0, states_type=stages, washout=delays * stride), **params)
+    return replace(ESN(0, states_type=stages), **params)
 
 
 def _changed_options(old: Record, new: Record) -> list[str]:

@@ -158,6 +158,20 @@ def test_features_by_time_is_refused_but_a_wide_field_is_not():
             model().fit(transposed)
 
 
+def test_features_by_time_is_refused_by_partial_fit_and_nvar_too():
+    transposed = eg.datasets.lorenz(60).T
+    for fit in (model().partial_fit, eg.nvar(order=1).fit, eg.nvar(order=1).partial_fit):
+        with pytest.raises(ValueError, match="transpose data"):
+            fit(transposed)
+    assert eg.nvar(order=1, washout=1).fit(transposed).n_features_in_ == 60
+
+
+@pytest.mark.parametrize("rows", [1, 2, 8])
+def test_a_first_chunk_may_be_short_and_wide(rows):
+    noise = np.random.default_rng(0).normal(size=(rows, 64))
+    assert model().partial_fit(noise, noise[:, 0]).n_features_in_ == 64
+
+
 def test_windows_with_one_target_each_get_a_true_message():
     with pytest.raises(ValueError, match=r"50 series.*\(50,\)"):
         model().fit(U.reshape(50, 20, 3), Y[:50])

@@ -138,6 +138,7 @@ FittedESN fit_further(const ESNOptions& options, const FittedESN* before, const 
     spelled.targets = {next};
   }
   CheckedData clean = checked(spelled, before);
+  if (before == nullptr && !options.washout) refuse_transposed(data.inputs, true);
   Matrix shifted_weights;
   if (goes_on && data.targets.empty() && !data.weights.empty() && made.size() > 0) {
     shifted_weights.setOnes(made.rows(), 1);

@@ -25,7 +25,17 @@ void check_options(const ESNOptions& options) {
           "ensemble needs a reservoir, but res_size is 0");
 }
 
-Index automatic_washout(const DataSummary& summary) {
+/// How many steps back the features reach through their delays.
+Index delayed_steps(const ESNOptions& options) {
+  Index steps = 0;
+  for (const FeatureStage& stage : options.states_type) {
+    if (const auto* delays = std::get_if<Delays>(&stage)) steps += delays->count * delays->stride;
+  }
+  return steps;
+}
+
+Index automatic_washout(const ESNOptions& options, const DataSummary& summary) {
+  if (!options.has_units()) return delayed_steps(options);  // nothing else remembers the start
   if (summary.series == 1) return std::min<Index>(100, summary.shortest / 5);
   // Predictions for short series are mostly start-up, so the readout has to learn it.
   return summary.shortest < 500 ? 0 : 100;
@@ -97,7 +107,6 @@ FittedESN blank_model(const ESNOptions& options, const DataSummary& summary, con
   FittedESN model{options, schema, summary.inputs.mean.size(), summary.targets.mean.size(),
                   summary.physical.mean.size()};
   model.schema.check(model.inputs, model.outputs);
-  model.washout = options.washout.value_or(automatic_washout(summary));
   model.seed = seed;
   model.data = summary;
   model.drive_scaler = drive_scaler_for(model, summary);
@@ -111,6 +120,7 @@ FittedESN blank_model(const ESNOptions& options, const DataSummary& summary, con
                           model.inputs > summary.shortest ? " (is X transposed?)" : "");
   }
 
+  model.washout = options.washout.value_or(automatic_washout(options, summary));
   model.last_target = model.target_scaler.offset;
   return model;
 }

@@ -57,7 +57,7 @@ CheckedData checked(const TrainingData& data, const FittedESN* model) {
   return clean;
 }
 
-void refuse_transposed(const Batch& X) {
+void refuse_transposed(const Batch& X, bool is_first_chunk) {
   const SeriesView& first = X.front();
   const Index cols = first.cols();
   const bool all_wide = std::all_of(
@@ -71,8 +71,9 @@ void refuse_transposed(const Batch& X) {
       down += std::abs(first(row, col) - first(row - 1, col));
     }
   }
-  require(first.rows() > 20 && down <= 1.2 * across, series_name(X, 0, "X"), " has ", first.rows(),
-          " rows and ", cols,
+  const bool is_plausible =
+      is_first_chunk ? down <= 3 * across : first.rows() > 20 && down <= 1.2 * across;
+  require(is_plausible, series_name(X, 0, "X"), " has ", first.rows(), " rows and ", cols,
           " columns, but rows are time steps: transpose data laid out features by time. If this is "
           "the right layout, say so by giving a washout");
 }

@@ -19,8 +19,9 @@ struct CheckedData : TrainingData {
 CheckedData checked(const TrainingData& data, const FittedESN* model = nullptr);
 
 /// Throws std::invalid_argument if X has far more columns than rows, and looks as if time ran
-/// along them.
-void refuse_transposed(const Batch& X);
+/// along them. The first chunk of a `partial_fit` may rightly have few rows, so it is refused only
+/// if it is far smoother along its rows than from one row to the next.
+void refuse_transposed(const Batch& X, bool is_first_chunk = false);
 
 /// What a model must know of all its data before it sees any. The summaries of parts merge.
 struct DataSummary {
