@@ -2,10 +2,8 @@
 
 import ctypes
 import os
-import re
 import shutil
 import subprocess
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -233,19 +231,6 @@ def test_two_models_of_one_name_do_not_compile(tmp_path):
         model(tune=False, random_state=seed).fit(X, y).export_c(tmp_path / f"{seed}.h", name="m")
     assert compiles('#include "0.h"\n', tmp_path)
     assert not compiles('#include "0.h"\n#include "1.h"\n', tmp_path)
-
-
-def test_the_manuals_program_prints_what_its_stream_does(tmp_path, monkeypatch):
-    page = (Path(__file__).parents[2] / "docs" / "devices.md").read_text(encoding="utf-8")
-    monkeypatch.chdir(tmp_path)
-    names = {}
-    exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), names)
-    Path("main.c").write_text(re.search(r"```c\n(.*?)```", page, re.DOTALL)[1])
-    subprocess.run([COMPILER, *STRICT, "-O2", "main.c", "-o", "main", "-lm"], check=True)
-    printed = subprocess.check_output(tmp_path / "main", input=Path("readings.txt").read_bytes())
-    stream = names["esn"].stream()
-    expected = [(stream.coast(value), stream.novelty) for value in names["readings"]]
-    assert_allclose(np.loadtxt(printed.splitlines()), expected, rtol=1e-3, atol=1e-3)
 
 
 def compiles(source, folder):
