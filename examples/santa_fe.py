@@ -1,7 +1,7 @@
 """The Santa Fe laser, one step ahead: a GRU reservoir against the plain one.
 
 The settings are those of ReservoirComputing.jl's example. The series (Hübner et al. 1989) comes
-with the reservoirpy package. Give a path to save the picture.
+with the reservoirpy package. It needs the plot extra. Give a path to save the picture.
 """
 
 import sys
@@ -31,7 +31,7 @@ for name, driver in {"RNN": eg.RNN(), "GRU": eg.GRU()}.items():
     predictions[name] = esn.fit(laser[:5000], laser[1:5001]).predict(laser[5000:7000])
     print(f"{name}: test MSE {eg.metrics.mse(truth, predictions[name]):.2f}")
 
-figure, (top, bottom) = plt.subplots(2, figsize=(10, 5), sharex=True, layout="constrained")
+figure, (top, bottom) = plt.subplots(2, figsize=(9, 4.2), sharex=True, layout="constrained")
 eg.plots.prediction(truth[:500], {name: y[:500] for name, y in predictions.items()}, ax=top)
 for predicted in predictions.values():
     bottom.plot((predicted - truth)[:500], linewidth=1)
