@@ -10,7 +10,7 @@ import echogate as eg
 
 torch = pytest.importorskip("torch")
 
-from torch_oracle import ReferenceSelection, jitter  # noqa: E402
+from torch_oracle import ReferenceSelection, ReferenceTable, jitter  # noqa: E402
 
 TOLERANCE = {"float64": 1e-10, "float32": 1e-3}
 
@@ -89,3 +89,39 @@ def test_a_selection_network_survives_a_file_and_a_pickle(sizes, tmp_path):
 def test_sizes_are_checked(sizes, hidden, message):
     with pytest.raises(ValueError, match=message):
         eg.VariableSelectionNetwork(sizes, hidden)
+
+
+@pytest.mark.parametrize("context_size", [None, 3])
+@pytest.mark.parametrize("size", [5, 16])
+def test_the_network_of_the_table_models(size, context_size):
+    options = {
+        "kind": "TableNetwork",
+        "categories": [0, 4, 0, 1, 0],
+        "bins": [7, 1, 1, 1, 4],
+        "embedding_size": size,
+        "hidden_size": 6,
+        "output_size": 2,
+        "n_blocks": 2,
+        "context_size": context_size,
+    }
+    rng = np.random.default_rng(0)
+    layer = eg._core.Layer64(options, 0)
+    state = {k: w + rng.uniform(-0.2, 0.2, w.shape) for k, w in layer.state_dict(False).items()}
+    layer.load_state_dict(state)
+    module = ReferenceTable(options, state)
+
+    x, dy = rng.normal(size=(203, 10)), rng.normal(size=(203, 2))
+    x[:, 1::2] = (rng.uniform(-0.1, 1.1, (203, 5)) * [7, 3, 1, 0, 4]).clip(0, [7, 3, 1, 0, 4])
+    x[:, 3] = x[:, 3].round()
+    x[::9, 1] = -1  # gaps
+    context = context_size and rng.normal(size=(203, 3))
+    expected = module(torch.from_numpy(x), context_size and torch.from_numpy(context))
+    expected.backward(torch.from_numpy(dy))
+
+    y, tape = layer.forward(x, context, True, None)
+    assert_close(y, expected, "float64")
+    assert_close(layer.infer(x, context), expected, "float64")
+    gradients = module.arrange(layer.backward(tape, dy)[2])
+    assert gradients.keys() == dict(module.named_parameters()).keys()
+    for name, parameter in module.named_parameters():
+        assert_close(gradients[name].numpy(), parameter.grad, "float64")

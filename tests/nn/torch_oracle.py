@@ -64,3 +64,79 @@ def jitter(module):
             if tensor.is_floating_point():
                 tensor += 0.2 * (torch.rand_like(tensor) - 0.5)
     return module
+
+
+class ReferenceTable(nn.Module):
+    """The network of GRNRegressor and GRNClassifier, on a value and a position for each column.
+
+    The columns' own GRNs are stacked, which in PyTorch is several times faster than a module each.
+    """
+
+    def __init__(self, options, state):
+        super().__init__()
+        size, context_size = options["embedding_size"], options["context_size"]
+        counts, self.all_bins = options["categories"], options["bins"]
+        self.categorical = [column for column, count in enumerate(counts) if count]
+        self.numeric = [column for column, count in enumerate(counts) if not count]
+        self.starts = torch.tensor([0] + [count for count in counts if count]).cumsum(0)[:-1]
+        self.order = torch.tensor(self.categorical + self.numeric).argsort()
+        self.bins = torch.tensor([self.all_bins[column] for column in self.numeric])
+        self.selection = ReferenceGRN(len(counts) * size, size, size, 0.0, context_size)
+        self.scores = nn.Linear(size, len(counts))
+        self.stack = ReferenceStack(
+            size, options["hidden_size"], options["output_size"], options["n_blocks"], context_size
+        )
+        arranged = self.arrange(state)
+        stacked = {name[8:]: value for name, value in arranged.items() if name[:8] == "stacked."}
+        self.stacked = nn.ParameterDict(stacked)
+        self.to(arranged["scores.bias"].dtype).load_state_dict(arranged)
+
+    def arrange(self, arrays):
+        """echogate's weights, or their gradients, in this module's names and shapes."""
+        tensors = {name: torch.as_tensor(array) for name, array in arrays.items()}
+
+        def take(pattern, columns=None):
+            return [tensors.pop(pattern.format(k)) for k in columns or range(len(self.order))]
+
+        stacked = {
+            f"{layer}_{part}": torch.stack(take(f"variables.{{}}.{layer}.{part}"))
+            for layer in ("dense1", "dense2", "gate", "layer_norm")
+            for part in ("weight", "bias")
+        } | {
+            "bias": torch.stack(take("embeddings.{}.bias")),
+            "table": torch.cat(take("embeddings.{}.weight", self.categorical)),
+            "slope": torch.stack(take("embeddings.{}.slope", self.numeric)),
+            "gap": torch.stack(take("embeddings.{}.gap", self.numeric)),
+            "steps": nn.utils.rnn.pad_sequence(take("embeddings.{}.steps", self.numeric), True),
+        }
+        return {f"stacked.{name}": value for name, value in stacked.items()} | {
+            ("stack." if name.startswith(("blocks", "head")) else "") + name: value
+            for name, value in tensors.items()
+        }
+
+    def embed(self, x):
+        """(rows, 2 columns) to (columns, rows, size)."""
+        own, values, positions = self.stacked, x.T[0::2, :, None], x.T[1::2, :, None]
+        rows = positions[self.categorical, :, 0].long() + self.starts[:, None]
+        categories = values[self.categorical] * nn.functional.embedding(rows, own["table"])
+
+        place, bins = positions[self.numeric], self.bins[:, None, None].to(x.dtype)
+        pieces, is_gap = torch.arange(own["steps"].shape[1]), (place < 0).to(x.dtype)
+        code = (place - pieces).clamp(0, 1) - (pieces < bins // 2).to(x.dtype)
+        numbers = torch.bmm(code * (1 - is_gap) / bins.sqrt(), own["steps"])
+        numbers = numbers + values[self.numeric] * own["slope"][:, None]
+        numbers = numbers + is_gap * own["gap"][:, None]
+        return torch.cat([categories, numbers])[self.order] + own["bias"][:, None]
+
+    def forward(self, x, context=None):
+        own, embedded = self.stacked, self.embed(x)
+
+        def linear(name, inputs):
+            return torch.baddbmm(own[f"{name}_bias"][:, None], inputs, own[f"{name}_weight"].mT)
+
+        halves = linear("gate", linear("dense2", nn.functional.elu(linear("dense1", embedded))))
+        parts = nn.functional.layer_norm(embedded + nn.functional.glu(halves), embedded.shape[-1:])
+        parts = parts * own["layer_norm_weight"][:, None] + own["layer_norm_bias"][:, None]
+        scores = self.scores(self.selection(embedded.transpose(0, 1).flatten(1), context))
+        weights = 0.8 * scores.softmax(-1) + 0.2 / len(parts)
+        return self.stack((parts * weights.T[..., None]).sum(0), context)

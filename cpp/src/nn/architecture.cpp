@@ -196,7 +196,8 @@ Graph<T> build(const TableNetworkOptions& options) {
   const GRNOptions summary{columns * size, size, size, options.dropout, options.context_size};
   const Slot scores =
       linear(graph, "scores.", gated_residual(graph, "selection.", all, summary), columns);
-  const Slot weights = softmax(graph, scores);
+  // A column whose weight falls to zero gets no gradient, and could never be learned afterwards.
+  const Slot weights = softmax(graph, scores, /*even=*/0.2);
   const Slot y = stack(graph, weighted_sum(graph, variables, weights),
                        {size, options.hidden_size, options.output_size, options.n_blocks,
                         options.dropout, options.context_size, options.norm});

@@ -77,11 +77,17 @@ T dot_rows(const T* a, const T* b, Index width) {
   return sum.sum();
 }
 
-/// y = exp(x - max x) / sum(exp(x - max x)), so dx = y (dy - sum(y dy)).
+/// With s = exp(x - max x) / sum(exp(x - max x)) over n columns, y = (1 - even) s + even / n.
+/// So dx = (1 - even) s (dy - sum(s dy)).
 template <class T>
 class SoftmaxStep : public Step<T> {
  public:
-  SoftmaxStep(Slot x, Slot y) : Step<T>({x}), x_(x), y_(y) {}
+  SoftmaxStep(Slot x, Slot y, Index width, double even)
+      : Step<T>({x}),
+        x_(x),
+        y_(y),
+        least_(static_cast<T>(even / static_cast<double>(width))),
+        rest_(static_cast<T>(1 - even)) {}
 
   ECHOGATE_KERNEL void forward(const Tile<T>& tile) const override {
     const Index width = tile.width(x_);
@@ -100,8 +106,9 @@ class SoftmaxStep : public Step<T> {
       T* const values = &y(row, 0);
       Packet<T> sum = Packet<T>::Zero();
       for_each_packet<T>(width, [&](Lanes<T> at) { sum += at.load(values); });
-      const T share = T{1} / sum.sum();
-      for_each_packet<T>(width, [&](Lanes<T> at) { at.store(values, at.load(values) * share); });
+      const T share = rest_ / sum.sum();
+      for_each_packet<T>(
+          width, [&](Lanes<T> at) { at.store(values, (at.load(values) * share) + least_); });
     }
   }
 
@@ -111,15 +118,18 @@ class SoftmaxStep : public Step<T> {
     const T* y = tile.value(y_);
     const T* dy = tile.gradient(y_);
     for (Index row = 0; row < tile.rows; ++row, y += width, dy += width) {
-      const T mean = dot_rows(y, dy, width);
+      Packet<T> sum = Packet<T>::Zero();
+      for_each_packet<T>(width, [&](Lanes<T> at) { sum += (at.load(y) - least_) * at.load(dy); });
+      const T mean = sum.sum() / rest_;
       for_each_packet<T>(width, [&](Lanes<T> at) {
-        at.update(dx.data + (row * width), at.load(y) * (at.load(dy) - mean), dx.adds());
+        at.update(dx.data + (row * width), (at.load(y) - least_) * (at.load(dy) - mean), dx.adds());
       });
     }
   }
 
  private:
   Slot x_, y_;
+  T least_, rest_;
 };
 
 /// y = sum of w[j] x[j], so dx[j] = w[j] dy, and dw[j] = sum(x[j] dy). It reads the weights last.
@@ -192,9 +202,9 @@ Slot concatenate(Graph<T>& graph, const std::vector<Slot>& parts) {
 }
 
 template <class T>
-Slot softmax(Graph<T>& graph, Slot x) {
+Slot softmax(Graph<T>& graph, Slot x, double even) {
   const Slot y = graph.add_slot(graph.width(x));
-  graph.add_step(std::make_shared<SoftmaxStep<T>>(x, y));
+  graph.add_step(std::make_shared<SoftmaxStep<T>>(x, y, graph.width(x), even));
   return y;
 }
 
@@ -211,8 +221,8 @@ template Slot slice(Graph<float>&, Slot, Index, Index);
 template Slot slice(Graph<double>&, Slot, Index, Index);
 template Slot concatenate(Graph<float>&, const std::vector<Slot>&);
 template Slot concatenate(Graph<double>&, const std::vector<Slot>&);
-template Slot softmax(Graph<float>&, Slot);
-template Slot softmax(Graph<double>&, Slot);
+template Slot softmax(Graph<float>&, Slot, double);
+template Slot softmax(Graph<double>&, Slot, double);
 template Slot weighted_sum(Graph<float>&, const std::vector<Slot>&, Slot);
 template Slot weighted_sum(Graph<double>&, const std::vector<Slot>&, Slot);
 

@@ -49,9 +49,9 @@ Slot copy(Graph<T>& graph, Slot x) {
   return slice(graph, x, 0, graph.width(x));
 }
 
-/// exp(x), over its sum in each row.
+/// exp(x), over its sum in each row. A share `even` of the total is spread evenly instead.
 template <class T>
-Slot softmax(Graph<T>& graph, Slot x);
+Slot softmax(Graph<T>& graph, Slot x, double even = 0);
 
 /// The sum of `parts`, which are of one width, each times its column of `weights`.
 template <class T>

@@ -172,11 +172,14 @@ struct VariableSelectionOptions {
 /// and a stack. x has two codes for each column, a value v and a position p, which embed as
 ///
 ///   a category:  bias + v weight[p]
-///   a number:    bias + v slope + sum over k of (clamp(p - k, 0, 1) - [k < bins / 2]) steps[k] /
-///   sqrt(bins) a gap in numbers, where p < 0:  bias + v slope + gap
+///   a number:    bias + v slope + sum over k of c[k] steps[k] / sqrt(bins)
+///   a gap:       bias + v slope + gap, where a number's p is negative
+///
+/// with c[k] = clamp(p - k, 0, 1) - [k < bins / 2], so that the sum is zero at the median.
 ///
 /// The selection GRN is `embedding_size` wide, and a linear map "scores." widens it to the columns,
-/// so that the work grows with their number and not with its square.
+/// so that the work grows with their number and not with its square. A fifth of the weight is
+/// spread evenly over the columns.
 struct TableNetworkOptions {
   static constexpr auto kind = "TableNetwork";
   std::vector<Index> categories;  ///< How many each column has; 0 for numbers.
