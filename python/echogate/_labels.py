@@ -1,5 +1,6 @@
 """What classifiers share: labels of any hashable type, class weights, and accuracy."""
 
+import os
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
@@ -9,12 +10,15 @@ from numpy.typing import NDArray
 from ._arrays import as_weights
 from ._model import Model
 from ._parameters import Record, to_record
+from .errors import FormatError
 
 
 class Classifier(Model):
     """Base of models whose `predict` gives each sample a label."""
 
     _estimator_type: ClassVar[str] = "classifier"
+    classes_: NDArray[Any]
+    class_weight: Any
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Measure the accuracy: the share of samples that get their true label.
@@ -41,6 +45,33 @@ class Classifier(Model):
         0.3
         """
         return accuracy(y, self.predict(X), sample_weight)  # type: ignore[attr-defined]
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        if self._fitted().labels() is None:
+            raise ValueError(
+                "a model file holds labels that are all numbers or all strings: "
+                "use such labels, or pickle the model"
+            )
+        super().save(path)
+
+    def _restore_classes(self, record: Record, count: int) -> None:
+        """Take `classes_` and `class_weight` from a file's record, which has `count` classes."""
+        labels = record.get("labels")
+        classes = np.arange(count) if labels is None else np.array(labels, object)
+        if classes.shape != (count,):
+            raise FormatError("the file's labels do not fit its classes")
+        self.classes_ = as_labels(classes)
+        if weights := record["options"].get("class_weight"):
+            self.class_weight = dict(zip(self.classes_.tolist(), weights, strict=True))
+        elif record["options"].get("balanced"):
+            self.class_weight = "balanced"
+
+
+def portable_labels(classes: NDArray[Any]) -> list[Any] | None:
+    """The classes as a model file holds them, or None if it cannot."""
+    labels: list[Any] = classes.tolist()
+    too_large = any(type(label) is int and label >= 2**63 for label in labels)
+    return labels if classes.dtype.kind in "biufU" and not too_large else None
 
 
 def accuracy(y: Any, predicted: NDArray[Any], sample_weight: Any) -> float:

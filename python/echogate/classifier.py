@@ -13,18 +13,15 @@ from numpy.typing import DTypeLike, NDArray
 from . import _core
 from ._arrays import Array, as_floats
 from ._estimator import Transformer
-from ._labels import Classifier, as_labels, class_weight_options, number_labels
+from ._labels import Classifier, class_weight_options, number_labels, portable_labels
 from ._parameters import DTYPE, SEED, Record, from_record, to_record
 from ._series import Batch, as_batch
 from ._slots import SLOT
 from .drivers import RNN, Driver
-from .errors import FormatError
 from .features import FeatureStage, StandardStates
 from .initializers import Slot, rand_sparse, scaled_rand
 
 if TYPE_CHECKING:
-    import os
-
     from typing_extensions import Self
 
 Auto = Literal["auto"]
@@ -188,17 +185,13 @@ class ESNClassifier(Classifier, Transformer):
         classes, indices = number_labels(y)
         weights = None if sample_weight is None else as_floats(sample_weight, "sample_weight")
         schema = {"input_names": list(sequences.names)}
-        labels = classes.tolist()
-        portable = classes.dtype.kind in "biufU" and not any(
-            type(x) is int and x >= 2**63 for x in labels
-        )
         native = _core.ESNClassifier.fit(
             self._options() | class_weight_options(self.class_weight, list(classes)),
             sequences.arrays,
             indices,
             weights,
             schema,
-            labels if portable else None,
+            portable_labels(classes),
         )
         self.classes_, self._native = classes, native
         return self
@@ -297,14 +290,6 @@ class ESNClassifier(Classifier, Transformer):
         """
         return self._as_output(self._apply("transform", X), X)
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        if self._fitted().labels() is None:
-            raise ValueError(
-                "a model file holds labels that are all numbers or all strings: "
-                "use such labels, or pickle the model"
-            )
-        super().save(path)
-
     @property
     def n_features_in_(self) -> int:
         """The number of channels."""
@@ -331,17 +316,7 @@ class ESNClassifier(Classifier, Transformer):
     @classmethod
     def _from_file(cls, record: Record) -> Self:
         model = super()._from_file(record)
-        labels = record["labels"]
-        model.classes_ = (
-            np.arange(record["classes"]) if labels is None else np.array(labels, object)
-        )
-        if model.classes_.shape != (record["classes"],):
-            raise FormatError("the file's labels do not fit its classes")
-        model.classes_ = as_labels(model.classes_)
-        if weights := record["options"].get("class_weight"):
-            model.class_weight = dict(zip(model.classes_.tolist(), weights, strict=True))
-        elif record["options"].get("balanced"):
-            model.class_weight = "balanced"
+        model._restore_classes(record, record["classes"])
         if not record["options"].get("states_type") and "dilated" not in record:  # release 0.1's
             model.states_type = StandardStates()
         return model
