@@ -142,6 +142,10 @@ def predict_with(model, X, informed):
     """The twin of the function of this name in cpp/samples.cpp."""
     if isinstance(model, echogate.ESNClassifier):
         return model.predict_proba(X.reshape(-1, 5, 2))
+    if isinstance(model, echogate.GRNClassifier):
+        numbers = np.where(np.arange(len(X)) % 10, X[:, 0], np.nan)
+        signs = np.where(X[:, 1] > 0, "plus", "minus")
+        return model.predict_proba(list(zip(numbers, signs, strict=True)))
     if isinstance(model, echogate.Forecaster):
         future = {"future": X[:2]} if informed else {}
         return model.predict(**future).interval(0.8)[1]

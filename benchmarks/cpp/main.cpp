@@ -116,10 +116,17 @@ void time_grn(Index width, Index rows) {
   const std::string size = join(rows, " rows x ", width, ", float32");
   time_job("GRN inference, " + size, [&] { grn(x); });
   time_job("GRN forward and backward, " + size, [&] { grn.backward(grn.forward(x).tape, x); });
+}
+
+void time_table(Index rows, Index cols) {
+  const Matrix X = noise(rows, cols);
   GRNRegressorOptions options;
-  options.hidden_size = width;
   options.training.max_epochs = 2;
-  time_job("GRN regressor, 2 epochs, " + size, [&] { GRNRegressor(options).fit(x, x.col(0)); });
+  GRNRegressor model(options);
+  const std::string size = join(rows, " rows x ", cols);
+  time_job("GRN regressor, 2 epochs, " + size, [&] { model.fit(X, X.col(0)); });
+  time_job("GRN regressor, predict, " + size, [&] { model.predict(X); });
+  time_job(join("GRN regressor, predict, 1 row x ", cols), [&] { model.predict(X.topRows(1)); });
 }
 
 }  // namespace
@@ -141,4 +148,6 @@ int main(int argc, char** argv) {
   time_classifier(500, 2000);
   time_grn(32, 64);
   time_grn(256, 4096);
+  time_table(300, 10);
+  time_table(30'000, 100);
 }

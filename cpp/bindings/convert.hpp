@@ -63,6 +63,6 @@ void bind_forecaster(py::module_& module);
 void bind_stream(py::module_& module);
 void bind_tiles(py::module_& module);
 void bind_nn(py::module_& module);
-void bind_grn_regressor(py::module_& module);
+void bind_tables(py::module_& module);
 
 }  // namespace echogate::bindings

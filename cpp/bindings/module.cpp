@@ -11,5 +11,5 @@ PYBIND11_MODULE(ECHOGATE_MODULE, module) {
   bind_classifier(module);
   bind_datasets(module);
   bind_nn(module);
-  bind_grn_regressor(module);
+  bind_tables(module);
 }

@@ -17,6 +17,7 @@ from .features import (
     StandardStates,
 )
 from .forecast import Forecaster
+from .grn_classifier import GRNClassifier
 from .initializers import (
     block_diagonal,
     cycle_jumps,
@@ -65,6 +66,7 @@ __all__ = [
     "ExtendedStates",
     "Forecaster",
     "FormatError",
+    "GRNClassifier",
     "GRNReadout",
     "GRNRegressor",
     "GatedResidualNetwork",

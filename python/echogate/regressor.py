@@ -1,4 +1,4 @@
-"""Regression by stacked gated residual networks."""
+"""Regression on tables, by variable selection and gated residual networks."""
 
 from __future__ import annotations
 
@@ -10,11 +10,9 @@ import numpy as np
 
 from . import _core
 from ._arrays import Array, as_columns, as_floats, column_names
-from ._model import Model
-from ._parameters import DTYPE, SEED, to_record
-from ._progress import progress_bar
+from ._parameters import to_record
+from ._table_model import TableModel, as_rows
 from .metrics import r2
-from .nn._layers import Norm
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -26,136 +24,147 @@ _QUANTILES = {
 
 
 @dataclass(eq=False, repr=False)
-class GRNRegressor(Model):
-    """Stacked gated residual networks and a linear head, trained in C++. One row is one sample.
+class GRNRegressor(TableModel):
+    """Predicts numbers from the rows of a table: numbers, categories, text and gaps.
+
+    Each column becomes a learned vector. A variable selection network weighs the vectors, and
+    gated residual networks take their sum to the prediction. Training runs in C++.
 
     Parameters
     ----------
-    hidden_size, n_blocks
-        The width and the number of the networks.
-    dropout, norm
-        As in `GatedResidualNetwork`.
+    hidden_size, n_blocks, norm
+        The width, the number and the norm of the networks that follow the selection.
+    dropout
+        The share of values dropped in training, in every gated residual network.
     loss
         "squared" learns the mean, "absolute" the median, and "quantile" the `quantiles`.
     quantiles
         One level, or several that increase. Several add a last axis to predictions, along which
-        they never cross.
+        they never cross. Each is calibrated on the held-out rows.
+    embedding_size
+        The width of each column's vector.
+    n_bins
+        The most pieces in the piecewise-linear code of a column of numbers. More can follow
+        sharper steps, and need more rows.
+    n_networks
+        How many networks are trained and averaged. Each holds out other rows.
     max_epochs, batch_size, learning_rate, weight_decay, max_grad_norm
         Of AdamW. The rate is the peak of a schedule that rises and then falls over `max_epochs`.
     validation_fraction
-        The share of rows held out at random. The weights that do best on them are kept.
+        The share of rows that each network holds out. The epoch that does best on them is kept.
     patience
         After this many epochs without a better held-out loss, the rate is brought down over a
         quarter as many more, and training stops. None runs every epoch.
     standardize
         Centre and scale inputs, context and targets inside the model.
+    dtype, n_threads, random_state
+        The networks' precision, the most threads to use, and the seed.
     progress
         Whether to show a bar. "auto" shows one in long runs, if tqdm is installed.
 
     Attributes
     ----------
+    feature_importances_
+        How much the predictions depend on each column. They sum to 1.
+    is_categorical_
+        Which columns were read as categories.
     history_
         "loss" and "validation_loss" for each epoch, in standardised units.
     best_epoch_
         The epoch, from 0, whose weights were kept.
+
+    Examples
+    --------
+    >>> rows = [[size, colour] for size in range(50) for colour in ("red", "blue")]
+    >>> prices = [size + 20 * (colour == "red") for size, colour in rows]
+    >>> model = eg.GRNRegressor(random_state=0).fit(rows, prices)
+    >>> model.predict([[10, "red"], [10, "blue"]]).round(-1)
+    array([30., 10.])
     """
 
-    hidden_size: int = 32
-    n_blocks: int = 2
-    dropout: float = 0.0
-    norm: Norm = "layer"
     loss: Literal["squared", "absolute", "quantile"] = "squared"
     quantiles: float | Sequence[float] | None = field(default=None, metadata=_QUANTILES)
-    max_epochs: int = 200
-    batch_size: int = 64
-    learning_rate: float = 1e-2
-    weight_decay: float = 1e-2
-    max_grad_norm: float | None = 1.0
-    validation_fraction: float = 0.1
-    patience: int | None = 40
-    standardize: bool = True
-    dtype: Any = field(default="float32", metadata=DTYPE)
-    n_threads: int | None = None
-    random_state: Any = field(default=None, metadata=SEED)
-    progress: bool | Literal["auto"] = "auto"
 
-    def fit(self, X: Any, y: Any, context: Any = None) -> Self:
-        """Learn `y` from `X`. A `context` has a row for each sample, and feeds every block."""
-        if y is None:
-            raise ValueError("GRNRegressor requires y to be passed, but the target y is None")
-        inputs, targets = _samples(as_floats(X, "X")), _columns(as_floats(y, "y"), "y")
-        schema = {
-            "input_names": column_names(X),
-            "output_names": column_names(y),
-            "flat_output": targets.ndim == 1,
-            "context_names": column_names(context),
-        }
-        rows = None if context is None else _columns(as_floats(context, "context"), "context")
-        options = self._options()
-        with progress_bar(options.pop("progress"), self.max_epochs, "epoch") as on_epoch:
-            self._native = _core.GRNRegressor.fit(options, inputs, targets, rows, schema, on_epoch)
+    def fit(self, X: Any, y: Any, context: Any = None, *, sample_weight: Any = None) -> Self:
+        """Learn `y` from `X`.
+
+        Parameters
+        ----------
+        X
+            A pandas, Polars or Arrow table, an array, or a list of rows.
+        y
+            A number, or a row of numbers, for each sample.
+        context
+            Numbers for each sample, which steer the selection and feed every block.
+        sample_weight
+            How much each sample counts. By default they count equally.
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> X = np.random.default_rng(0).normal(size=(50, 3))
+        >>> eg.GRNRegressor(max_epochs=5).fit(X, X[:, 0]).n_features_in_
+        3
+        """
+        self._require_target(y)
+        targets = as_rows(as_floats(y, "y"), "y")
+        schema = {"output_names": column_names(y), "flat_output": targets.ndim == 1}
+        fit = _core.GRNRegressor.fit
+        self._native = self._train(fit, X, targets, context, sample_weight, {}, schema)
         return self
 
     def predict(self, X: Any, context: Any = None) -> Array:
-        """Predictions in the shape of `y`, with a last axis more if there are several quantiles."""
-        native: _core.GRNRegressor = self._fitted()
-        schema = native.schema()
-        inputs = _samples(as_columns(X, "X", schema["input_names"]))
-        if inputs.shape[1] != native.input_size():
-            raise ValueError(
-                f"X has {inputs.shape[1]} features, but GRNRegressor is expecting "
-                f"{native.input_size()} features as input"
-                + (
-                    "; rows are samples, so transpose it"
-                    if len(inputs) == native.input_size()
-                    else ""
-                )
-            )
-        if context is not None:
-            context = _columns(as_columns(context, "context", schema["context_names"]), "context")
-        levels = len(native.quantiles())
-        shape = ([] if schema["flat_output"] else [-1]) + ([levels] if levels > 1 else [])
-        return native.predict(inputs, context, self.n_threads).reshape(len(inputs), *shape)
+        """Predict the target of each row.
 
-    def score(self, X: Any, y: Any, context: Any = None) -> float:
-        """R squared. Of several quantiles, it scores the one nearest the median."""
+        Parameters
+        ----------
+        X
+            The columns of the fit. Those of a table with names may be in any order.
+        context
+            Needed if the fit had one.
+
+        Returns
+        -------
+        ndarray
+            In the shape of `y`, with a last axis more if there are several quantiles.
+
+        Examples
+        --------
+        >>> X = np.random.default_rng(0).normal(size=(50, 3))
+        >>> bands = eg.GRNRegressor(loss="quantile", quantiles=[0.1, 0.9], max_epochs=5)
+        >>> bands.fit(X, X[:, 0]).predict(X).shape
+        (50, 2)
+        """
+        predicted = self._apply("predict", X, context)
+        levels = len(self._native.quantiles())
+        flat = self._native.schema()["flat_output"]
+        shape = ([] if flat else [-1]) + ([levels] if levels > 1 else [])
+        return predicted.reshape(len(predicted), *shape)
+
+    def score(self, X: Any, y: Any, context: Any = None, *, sample_weight: Any = None) -> float:
+        """Measure R squared. Of several quantiles, it scores the one nearest the median.
+
+        Parameters
+        ----------
+        X, y, context, sample_weight
+            As in `fit`.
+
+        Returns
+        -------
+        float
+
+        Examples
+        --------
+        >>> X = np.random.default_rng(0).normal(size=(100, 2))
+        >>> eg.GRNRegressor(random_state=0).fit(X, X[:, 0]).score(X, X[:, 0]) > 0.95
+        True
+        """
         predicted = self.predict(X, context)
         levels = np.array(self._native.quantiles())
         if len(levels) > 1:
             predicted = predicted[..., np.argmin(abs(levels - 0.5))]
-        return r2(as_columns(y, "y", self._native.schema()["output_names"]), predicted)
-
-    @property
-    def history_(self) -> dict[str, Array]:
-        history = self._fitted().history()
-        return {name: np.array(history[name]) for name in ("loss", "validation_loss")}
-
-    @property
-    def best_epoch_(self) -> int:
-        return int(self._fitted().history()["best_epoch"])
-
-    @property
-    def n_features_in_(self) -> int:
-        return int(self._fitted().input_size())
-
-    def _input_names(self) -> list[str]:
-        return list(self._fitted().schema()["input_names"])
-
-
-def _samples(X: Array) -> Array:
-    if X.ndim != 2:
-        raise ValueError(
-            f"X must have shape (samples, features), got {X.shape}. Reshape your data: "
-            "X.reshape(-1, 1) is one feature, and X.reshape(1, -1) one sample"
-        )
-    if X.shape[1] == 0:
-        raise ValueError(f"X has 0 feature(s) (shape={X.shape}) while a minimum of 1 is required.")
-    return X
-
-
-def _columns(array: Array, name: str) -> Array:
-    if array.ndim not in (1, 2):
-        raise ValueError(
-            f"{name} must have shape (samples,) or (samples, columns), got {array.shape}"
-        )
-    return array
+        truth = as_columns(y, "y", self._native.schema()["output_names"])
+        return r2(truth, predicted, sample_weight)

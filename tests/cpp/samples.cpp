@@ -29,12 +29,35 @@ Value saved_classifier(const Matrix& X, Pooling pooling) {
 
 Value saved_regressor(const Matrix& X, Precision dtype, nn::Norm norm) {
   GRNRegressorOptions options;
-  options.hidden_size = 3;
+  options.hidden_size = options.embedding_size = 3;
+  options.n_networks = 1;
   options.training.max_epochs = 2;
   options.norm = norm;
   options.dtype = dtype;
   options.random_state = 0;
   return GRNRegressor(options).fit(X, product_of_columns(X)).to_value();
+}
+
+/// Numbers with a gap, and categories.
+Table mixed_table(const Matrix& X) {
+  std::vector<double> numbers(X.rows());
+  std::vector<std::string> signs(X.rows());
+  for (Index row = 0; row < X.rows(); ++row) {
+    numbers[row] = row % 10 == 0 ? NAN : X(row, 0);
+    signs[row] = X(row, 1) > 0 ? "plus" : "minus";
+  }
+  return Table().add_numbers("number", numbers).add_categories("sign", signs);
+}
+
+Value saved_table_classifier(const Matrix& X) {
+  GRNClassifierOptions options;
+  options.hidden_size = options.embedding_size = 3;
+  options.n_networks = 2;
+  options.training.max_epochs = 2;
+  options.random_state = 0;
+  std::vector<Index> classes(X.rows());
+  for (Index row = 0; row < X.rows(); ++row) classes[row] = row % 3;
+  return GRNClassifier(options).fit(mixed_table(X), classes).to_value();
 }
 
 /// The CRC-32 of zlib, a byte at a time.
@@ -163,6 +186,7 @@ std::map<std::string, Value> saved_models() {
   saved["dilated_classifier"] = saved_classifier(X, Pooling::thresholds);
   saved["regressor"] = saved_regressor(X, Precision::float64, nn::Norm::batch);
   saved["regressor_float32"] = saved_regressor(X, Precision::float32, nn::Norm::layer);
+  saved["table_classifier_float32"] = saved_table_classifier(X);
   saved["forecaster"] = saved_forecaster(false);
   saved["informed_forecaster_float32"] = saved_forecaster(true);
   saved["layer"] = GatedResidualNetwork<double>({2, 3, 4}, 0).to_value();
@@ -180,6 +204,7 @@ Matrix predict_with(const Value& saved, const Matrix& X) {
   }
   if (kind == "Forecaster") return forecast_with(restore<Forecaster>(saved), X);
   if (kind == "GRNRegressor") return restore<GRNRegressor>(saved).predict(X);
+  if (kind == "GRNClassifier") return restore<GRNClassifier>(saved).predict_proba(mixed_table(X));
   return restore<nn::Layer<double>>(saved)(X);
 }
 

@@ -48,9 +48,37 @@ TEST(gradients_match_finite_differences) {
 TEST(the_regressor_learns_a_product) {
   GRNRegressorOptions options;
   options.training.max_epochs = 30;
+  options.n_networks = 1;
   options.random_state = 0;
   const Matrix X = noise(600, 2);
   const Matrix unseen = 0.9 * noise(50, 2, 1);
   CHECK_CLOSE(GRNRegressor(options).fit(X, product_of_columns(X)).predict(unseen),
               product_of_columns(unseen), 0.1);
+}
+
+TEST(the_classifier_finds_a_table_s_columns_and_categories_by_name) {
+  const std::vector<std::string> colours{"red", "green", ""};
+  std::vector<std::string> colour(150);
+  std::vector<double> size(150);
+  std::vector<Index> classes(150);
+  for (Index row = 0; row < 150; ++row) {
+    colour[row] = colours[row % 3];
+    size[row] = row % 5 == 0 ? NAN : static_cast<double>(row);
+    classes[row] = row % 5 == 0 ? 3 : row % 3;
+  }
+  GRNClassifierOptions options;
+  options.training.max_epochs = 30;
+  options.n_networks = 1;
+  options.random_state = 0;
+  GRNClassifier model(options);
+  model.fit(Table().add_numbers("size", size).add_categories("colour", colour), classes);
+
+  Table later;
+  later.add_categories("colour", {"", "green", "red", "blue"}).add_numbers("size", {9, 9, 9, NAN});
+  CHECK(model.predict(later) == std::vector<Index>({2, 1, 0, 3}));
+  CHECK_CLOSE(model.selection_weights(later).rowwise().sum(), Matrix::Ones(4, 1), 1e-6);
+  CHECK_THROWS(std::invalid_argument, "named 'size'",
+               model.predict(Table().add_numbers("area", {9}).add_categories("colour", {""})));
+  CHECK_THROWS(std::invalid_argument, "must hold categories", model.predict(noise(4, 2)));
+  CHECK_THROWS(std::invalid_argument, "must have shape (4, 1)", later.add_numbers("short", {1}));
 }

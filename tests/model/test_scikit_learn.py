@@ -37,6 +37,8 @@ ESTIMATORS = [
     esn(),
     eg.ESNSearch(esn(), 2, random_state=0),
     eg.ESNClassifier(32, random_state=0),
+    eg.GRNRegressor(max_epochs=3, random_state=0),
+    eg.GRNClassifier(max_epochs=3, random_state=0),
 ]
 each_estimator = pytest.mark.parametrize("model", ESTIMATORS, ids=lambda m: type(m).__name__)
 

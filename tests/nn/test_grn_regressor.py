@@ -100,6 +100,9 @@ OPTIONS = [
     {"norm": None},
     {"loss": "absolute"},
     {"loss": "quantile", "quantiles": 0.7},
+    {"embedding_size": 5},
+    {"n_bins": 9},
+    {"n_networks": 1},
     {"max_epochs": 7},
     {"batch_size": 1},
     {"learning_rate": 0.1},
@@ -181,7 +184,7 @@ def spoiled(array, value):
         ({}, (X, spoiled(Y, 1e12)), ValueError, "y has an outlier at row 7"),
         ({}, (X, Y, Y[1:]), ValueError, "X has 300 rows, but context has 299"),
         ({}, (X, X[:, :, None]), ValueError, r"y must have shape .* got \(300, 5, 1\)"),
-        ({"standardize": False}, (1e150 * X, Y), ValueError, "X .*too large for float32"),
+        ({"standardize": False}, (X, 1e150 * Y), ValueError, "y .*too large for float32"),
         ({"learning_rate": 1e3}, (X, Y), eg.NumericalError, "diverged.*lower learning_rate"),
         ({"learning_rate": 1e30}, (X, Y), eg.NumericalError, "diverged.*lower learning_rate"),
         ({"quantiles": 0.5}, (X, Y), ValueError, "the loss is not 'quantile'"),
@@ -201,9 +204,12 @@ def test_a_failed_fit_names_its_cause_and_keeps_the_earlier_one(options, data, e
     np.testing.assert_array_equal(model.predict(X), before)
 
 
-def test_input_far_beyond_the_training_data_raises():
-    with pytest.raises(ValueError, match="X at row 7, column 0 is too large for float32"):
-        quick().fit(X, Y).predict(spoiled(X, 1e150))
+def test_far_beyond_the_training_data_predictions_level_off_and_a_context_is_refused():
+    model = quick().fit(X, Y, Y)
+    far, further = (model.predict(spoiled(X, value), Y)[7] for value in (1e3, 1e300))
+    assert far == pytest.approx(further, rel=1e-4)
+    with pytest.raises(ValueError, match="context at row 7, column 0 is too large for float32"):
+        model.predict(X, spoiled(Y, 1e150))
 
 
 def test_ctrl_c_stops_a_fit_and_keeps_the_earlier_one():
@@ -232,8 +238,12 @@ def test_progress_bar(capsys, monkeypatch):
         lambda record: record["inputs"].update(scale=np.ones(2)),
         lambda record: record["targets"].update(scale=np.zeros(1)),
         lambda record: record["options"].update(loss="quantile", quantiles=[0.1, 0.9]),
-        lambda record: record["network"]["options"].update(n_blocks=10**12),
-        lambda record: record["network"].update(over_time=True),
+        lambda record: record["network"][0]["options"].update(n_blocks=10**12),
+        lambda record: record["network"][1].update(over_time=True),
+        lambda record: record["network"].clear(),
+        lambda record: record["columns"].pop(),
+        lambda record: record["columns"][0]["knots"].reverse(),
+        lambda record: record.update(offsets=np.zeros(2)),
         lambda record: record["schema"].update(input_names=["a"]),
         lambda record: record.pop("network"),
     ],
