@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ._arrays import Array, as_floats
+from ._arrays import Array, as_columns, as_floats
 from ._extras import import_extra
 
 if TYPE_CHECKING:
@@ -109,4 +109,51 @@ def trials(results: list[dict[str, Any]], closed_loop: bool = False) -> Any:
     for panel in panels[len(names) + 1 :]:
         panel.set_visible(False)
     figure.supylabel("valid steps" if closed_loop else "normalised MAE", fontsize="medium")
+    return figure
+
+
+def importances(model: Any, X: Any = None, context: Any = None, n_columns: int = 20) -> Any:
+    """Draw the columns that a table model depends on most, and its selection weights for them.
+
+    Parameters
+    ----------
+    model
+        A fitted `GRNRegressor` or `GRNClassifier`.
+    X, context
+        Rows, as `predict` takes them. They add a panel with the median of each column's selection
+        weights, and the range that holds 80% of the rows.
+    n_columns
+        The most columns to show.
+
+    Returns
+    -------
+    Figure
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(200, 3))
+    >>> figure = eg.plots.importances(eg.GRNRegressor(max_epochs=20).fit(X, X[:, 2]), X)
+    >>> figure.axes[0].get_yticklabels()[0].get_text()
+    'column 2'
+    """
+    if n_columns < 1:
+        raise ValueError(f"n_columns must be at least 1, got {n_columns}")
+    shares = model.feature_importances_
+    names = list(getattr(model, "feature_names_in_", ()))
+    shown = np.argsort(-shares, kind="stable")[:n_columns]
+    places, count = np.arange(len(shown)), 1 if X is None else 2
+    figure = import_extra("matplotlib.pyplot", "plot").figure(
+        figsize=(2 + 3.5 * count, 1 + 0.3 * len(shown)), layout="constrained"
+    )
+    panels = figure.subplots(1, count, sharey=True, squeeze=False)[0]
+    panels[0].barh(places, shares[shown])
+    labels = [names[column] if names else f"column {column}" for column in shown]
+    panels[0].set_yticks(places, labels, parse_math=False)
+    panels[0].set(xlabel="importance", ylim=(len(shown) - 0.4, -0.6))
+    if X is not None:
+        weights = as_columns(model.selection_weights(X, context), "X", names)[:, shown]
+        low, median, high = np.quantile(weights, [0.1, 0.5, 0.9], axis=0)
+        panels[1].hlines(places, low, high, color="0.7", linewidth=4)
+        panels[1].plot(median, places, "o")
+        panels[1].set(xlabel="selection weight: median, and 80% of rows", xlim=(0, None))
     return figure
