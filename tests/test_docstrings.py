@@ -22,7 +22,7 @@ RESULTS = {"Backtest", "Forecast", "Forgetting", "Gradients", "MemoryCapacity", 
 
 
 #: Modules whose docstrings are still to be completed.
-UNFINISHED = ("nn.", "regressor.", "datasets.", "metrics.", "plots.")
+UNFINISHED = ("nn.", "regressor.", "plots.")
 
 
 def public_modules():

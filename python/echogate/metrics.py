@@ -6,6 +6,19 @@ import numpy as np
 
 from ._arrays import Array, as_columns, as_floats, column_names
 
+__all__ = [
+    "coverage",
+    "kaplan_yorke_dimension",
+    "mae",
+    "mase",
+    "mse",
+    "nrmse",
+    "r2",
+    "rmse",
+    "smape",
+    "valid_time",
+]
+
 
 def _paired(y_true: Any, y_pred: Any) -> tuple[Array, Array]:
     """Both as float64 tables of one shape; `(steps,)` matches `(steps, 1)`."""
@@ -28,24 +41,87 @@ def _known(y_true: Any, y_pred: Any) -> tuple[Array, Array]:
 
 
 def mse(y_true: Any, y_pred: Any) -> float:
-    """The mean squared error, over all steps and columns."""
+    """The mean squared error, over all steps and columns.
+
+    Parameters
+    ----------
+    y_true, y_pred
+        The true and the predicted values.
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    >>> eg.metrics.mse([1, 2], [1, 4])
+    2.0
+    """
     truth, predicted = _known(y_true, y_pred)
     return float(np.mean((truth - predicted) ** 2))
 
 
 def mae(y_true: Any, y_pred: Any) -> float:
-    """The mean absolute error, over all steps and columns."""
+    """The mean absolute error, over all steps and columns.
+
+    Parameters
+    ----------
+    y_true, y_pred
+        The true and the predicted values.
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    >>> eg.metrics.mae([1, 2], [1, 4])
+    1.0
+    """
     truth, predicted = _known(y_true, y_pred)
     return float(np.mean(np.abs(truth - predicted)))
 
 
 def rmse(y_true: Any, y_pred: Any) -> float:
-    """The root of `mse`."""
+    """The root of the mean squared error, over all steps and columns.
+
+    Parameters
+    ----------
+    y_true, y_pred
+        The true and the predicted values.
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    >>> eg.metrics.rmse([1, 2], [4, 5])
+    3.0
+    """
     return float(np.sqrt(mse(y_true, y_pred)))
 
 
 def nrmse(y_true: Any, y_pred: Any, norm: Literal["std", "range"] = "std") -> float:
-    """Each column's RMSE over its true values' standard deviation or range, averaged."""
+    """Each column's RMSE over the spread of its true values, averaged over the columns.
+
+    Parameters
+    ----------
+    y_true, y_pred
+        The true and the predicted values.
+    norm
+        Whether the spread is the standard deviation or the range.
+
+    Returns
+    -------
+    float
+        0 is perfect. With "std", always guessing the mean gives 1.
+
+    Examples
+    --------
+    >>> eg.metrics.nrmse([0, 4], [1, 3]), eg.metrics.nrmse([0, 4], [1, 3], norm="range")
+    (0.5, 0.25)
+    """
     if norm not in ("std", "range"):
         raise ValueError(f'norm must be "std" or "range", got {norm!r}')
     truth, predicted = _known(y_true, y_pred)
@@ -56,7 +132,25 @@ def nrmse(y_true: Any, y_pred: Any, norm: Literal["std", "range"] = "std") -> fl
 
 
 def r2(y_true: Any, y_pred: Any, sample_weight: Any = None) -> float:
-    """The share of each column's variance that is explained, averaged, as in scikit-learn."""
+    """The share of each column's variance that is explained, averaged, as in scikit-learn.
+
+    Parameters
+    ----------
+    y_true, y_pred
+        The true and the predicted values.
+    sample_weight
+        A weight for each row.
+
+    Returns
+    -------
+    float
+        1 is perfect, and always guessing the mean gives 0.
+
+    Examples
+    --------
+    >>> eg.metrics.r2([0, 4], [1, 3])
+    0.75
+    """
     truth, predicted = _paired(y_true, y_pred)
     weights = (
         np.ones(len(truth)) if sample_weight is None else as_floats(sample_weight, "sample_weight")
@@ -74,10 +168,30 @@ def r2(y_true: Any, y_pred: Any, sample_weight: Any = None) -> float:
 def valid_time(
     y_true: Any, y_pred: Any, dt: float = 1.0, threshold: float = 0.4, reference: Any = None
 ) -> float:
-    """`dt` times the steps before the error's norm first passes `threshold` of the signal's.
+    """Measure how long a forecast stays near the truth.
 
-    The signal's norm is the root mean square of `reference` (such as the training data; by
-    default `y_true`) about its mean. For Lyapunov times, multiply `dt` by the largest exponent.
+    Parameters
+    ----------
+    y_true, y_pred
+        The true and the predicted values.
+    dt
+        The time between rows. For Lyapunov times, multiply it by the largest exponent.
+    threshold
+        The forecast fails at the first row whose error has a norm above this share of the signal's
+        size.
+    reference
+        The rows, such as the training data, whose root mean square distance from their mean is the
+        signal's size. By default they are `y_true`.
+
+    Returns
+    -------
+    float
+        `dt` times the number of rows before the failure.
+
+    Examples
+    --------
+    >>> eg.metrics.valid_time([1, -1, 1, -1], [1, -0.9, 0.8, 0], dt=0.5)
+    1.5
     """
     truth, predicted = _paired(y_true, y_pred)
     signal = truth if reference is None else as_floats(reference, "reference")
@@ -148,9 +262,28 @@ def mase_by_series(y_true: Any, y_pred: Any, histories: Any, season_length: int 
 
 
 def mase(y_true: Any, y_pred: Any, history: Any, season_length: int = 1) -> float:
-    """The mean absolute error over that of the seasonal naive forecast within `history`.
+    """The mean absolute scaled error of a forecast.
 
-    For many series, pass a row for each and a list of histories; their scores are averaged.
+    It is the mean absolute error, over that of repeating the last season within the history.
+
+    Parameters
+    ----------
+    y_true, y_pred
+        The true and the forecast values. For many series, give a row for each; their scores are
+        averaged.
+    history
+        The values before the forecast, or a list with those of each series.
+    season_length
+        The steps in a season.
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    >>> eg.metrics.mase([6, 8], [5, 7], history=[0, 2, 4])
+    0.5
     """
     if np.ndim(y_true) == 1:
         truth, predicted = _paired(y_true, y_pred)
@@ -171,14 +304,49 @@ def _known_values(y_true: Any, y_pred: Any) -> tuple[Array, Array]:
 
 
 def smape(y_true: Any, y_pred: Any) -> float:
-    """The mean of `200 |error| / (|true| + |predicted|)`, in which 0 / 0 is no error."""
+    """The symmetric mean absolute error, in percent.
+
+    It is the mean of `200 |error| / (|true| + |predicted|)`, in which 0 / 0 is no error.
+
+    Parameters
+    ----------
+    y_true, y_pred
+        The true and the predicted values.
+
+    Returns
+    -------
+    float
+        From 0 to 200.
+
+    Examples
+    --------
+    >>> eg.metrics.smape([0, 1], [0, 3])
+    50.0
+    """
     truth, predicted = _known_values(y_true, y_pred)
     sizes = np.abs(truth) + np.abs(predicted)
     return float(200 * np.mean(np.abs(truth - predicted) / np.where(sizes == 0, 1, sizes)))
 
 
 def coverage(y_true: Any, lower: Any, upper: Any) -> float:
-    """The share of the true values that lie within their interval, ends included."""
+    """The share of the true values that lie within their interval, ends included.
+
+    Parameters
+    ----------
+    y_true
+        The true values.
+    lower, upper
+        The ends of each value's interval.
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    >>> eg.metrics.coverage([1, 5], lower=[0, 0], upper=[2, 2])
+    0.5
+    """
     truth, low = _known_values(y_true, lower)
     _, high = _known_values(y_true, upper)
     return float(np.mean((low <= truth) & (truth <= high)))
