@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "core/column_passes.hpp"
 #include "core/fields.hpp"
 #include "core/outliers.hpp"
 
@@ -117,8 +118,8 @@ Extremes Extremes::of(const Batch& batch, const Batch& weights) {
   Extremes extremes{std::vector<Entries>(cols), {}, size_of(batch)};
   Vector above = Vector::Zero(cols);  // values between these two are in neither tail
   Vector below = above;
-  for_each_value(batch, weights, [&](double value, Index series, Index row, Index col) {
-    if (above[col] < value && value < below[col]) return;
+  pass_over_columns(batch, weights, [&](double value, Index series, Index row, Index col) {
+    if ((above[col] < value && value < below[col]) || std::isnan(value)) return;
     Entries& tails = extremes.columns[col];
     if (!add_to_tails(tails, {value, 1, static_cast<double>(series), static_cast<double>(row)}))
       return;

@@ -3,24 +3,25 @@
 #include <cmath>
 #include <limits>
 
-#include "core/parallel.hpp"
+#include "core/column_passes.hpp"
 #include "echogate/core/errors.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI {
 namespace {
 
-/// The moments of the values for which `counts(value, col)` holds.
+/// The moments of the values for which `counts(value, col)` holds, which it must not for NaN.
 template <class Filter>
 Moments moments_where(const Batch& batch, const Batch& weights, const Filter& counts) {
+  constexpr double huge = std::numeric_limits<double>::max();
   const Index cols = batch.front().cols();
   Vector count = Vector::Zero(cols);
-  Vector low = Vector::Constant(cols, std::numeric_limits<double>::max());
+  Vector low = Vector::Constant(cols, huge);
   Vector high = -low;
-  for_each_value(batch, weights, [&](double value, Index, Index, Index col) {
-    if (!counts(value, col)) return;
-    count[col] += 1;
-    low[col] = std::min(low[col], value);
-    high[col] = std::max(high[col], value);
+  pass_over_columns(batch, weights, [&](double value, Index, Index, Index col) {
+    const bool counted = counts(value, col);
+    count[col] += counted ? 1 : 0;
+    low[col] = std::min(double{low[col]}, counted ? value : +huge);
+    high[col] = std::max(double{high[col]}, counted ? value : -huge);
   });
 
   // Moments of values brought into [-1, 1] neither overflow nor cancel badly.
@@ -28,9 +29,9 @@ Moments moments_where(const Batch& batch, const Batch& weights, const Filter& co
   const Vector reach = ((high / 2) - (low / 2)).cwiseMax(std::numeric_limits<double>::min());
   Vector sum = Vector::Zero(cols);
   Vector squares = Vector::Zero(cols);
-  for_each_value(batch, weights, [&](double value, Index, Index, Index col) {
-    if (!counts(value, col)) return;
-    const double z = (value - middle[col]) / reach[col];
+  pass_over_columns(batch, weights, [&](double value, Index, Index, Index col) {
+    const double centre = middle[col];
+    const double z = ((counts(value, col) ? value : centre) - centre) / reach[col];
     sum[col] += z;
     squares[col] += z * z;
   });
@@ -54,13 +55,15 @@ void pool(Moments& moments, Index col, double count, double mean, double deviati
 }  // namespace
 
 Moments Moments::of(const Batch& batch, const Batch& weights) {
-  return moments_where(batch, weights, [](double, Index) { return true; });
+  return moments_where(batch, weights, [](double value, Index) { return !std::isnan(value); });
 }
 
 Moments Moments::between(const Vector& above, const Vector& below, const Batch& batch,
                          const Batch& weights) {
   return moments_where(batch, weights, [&](double value, Index col) {
-    return above[col] < value && value < below[col];
+    const bool is_above = above[col] < value;
+    const bool is_below = value < below[col];
+    return is_above && is_below;
   });
 }
 

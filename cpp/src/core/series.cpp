@@ -16,7 +16,10 @@ constexpr auto transpose_hint =
 std::optional<BadValue> find_bad_value(const SeriesView& series, Gaps gaps) {
   for (Index row = 0; row < series.rows(); ++row) {
     if (row % 4096 == 4095) check_interrupt();
-    for (Index col = 0; col < series.cols(); ++col) {
+    Index suspects = 0;  // counted first, since a loop that cannot end early is vectorised
+    for (Index col = 0; col < series.cols(); ++col)
+      suspects += std::isfinite(series(row, col)) ? 0 : 1;
+    for (Index col = 0; suspects > 0 && col < series.cols(); ++col) {
       const double value = series(row, col);
       if (std::isfinite(value) || (gaps == Gaps::allowed && std::isnan(value))) continue;
       return BadValue{row, col, std::isnan(value) ? "NaN" : "infinity"};

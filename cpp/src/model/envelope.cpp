@@ -1,5 +1,7 @@
 #include "model/envelope.hpp"
 
+#include "core/column_passes.hpp"
+
 namespace echogate { inline namespace ECHOGATE_ABI {
 
 Trend Trend::of(const Batch& batch, const Batch& weights, const Moments& moments) {
@@ -9,7 +11,7 @@ Trend Trend::of(const Batch& batch, const Batch& weights, const Moments& moments
     double count = 0, z = 0, d = 0, zz = 0, zd = 0, dd = 0;
   };
   std::vector<Sums> sums(scaler.cols());
-  for_each_value(batch, weights, [&](double value, Index series, Index row, Index col) {
+  pass_over_columns(batch, weights, [&](double value, Index series, Index row, Index col) {
     if (row == 0 || (!weights.empty() && weights[series](row - 1, 0) == 0)) return;
     const double z = scaler.apply(batch[series](row - 1, col), col);
     const double d = scaler.apply(value, col) - z;

@@ -22,10 +22,11 @@ TrainingRows::TrainingRows(const FittedESN& model, const CheckedData& data, Inde
       end_(Vector::Zero(model.state_size())),
       drives_(data.inputs),
       built_drives_(drives_.size()),
-      disturbed_(drives_.size()) {
+      skipped_(drives_.size()) {
   require(traits_.takes_context || data.context.size() == 0, traits_.kind,
           " takes no context: use GRNReadout");
   for (Index series = 0; series < size_of(drives_); ++series) {
+    skip_missing_targets(series);
     build_drive(series);
     for (Index step = 0; step < drives_[series].rows(); ++step)
       count_ += weight(series, step) > 0 ? 1 : 0;
@@ -85,7 +86,6 @@ void TrainingRows::build_drive(Index series) {
   const Matrix outputs = fed_back_outputs(series);
   Matrix& drive = built_drives_[series] = model_.drive_of(inputs);
   drives_[series] = drive;
-  disturbed_[series].resize(drive.rows() + recovery);
   for (Index row = 0; row < drive.rows(); ++row) {
     for (Index col = 0; col < drive.cols(); ++col) {
       double& value = drive(row, col);
@@ -101,7 +101,7 @@ void TrainingRows::build_drive(Index series) {
       }
       if (!unusable) continue;
       value = row > 0 ? drive(row - 1, col) : model_.drive_scaler.offset[col];
-      std::fill_n(disturbed_[series].begin() + row, recovery, true);
+      std::fill_n(skipped_[series].begin() + row, recovery, 1);
     }
   }
   for (Index k = 0; drives_.size() == 1 && k < model_.feedback_size(); ++k) {
@@ -112,12 +112,19 @@ void TrainingRows::build_drive(Index series) {
   }
 }
 
-double TrainingRows::weight(Index series, Index step) const {
-  if (first_step_ + step < model_.washout) return 0;
-  if (!disturbed_[series].empty() && disturbed_[series][step]) return 0;
-  for (Index col = 0; col < model_.outputs; ++col) {
-    if (std::isnan(data_.targets[series](step, col))) return 0;
+void TrainingRows::skip_missing_targets(Index series) {
+  const SeriesView targets = data_.targets[series];
+  skipped_[series].resize(targets.rows() + recovery);
+  for (Index step = 0; step < targets.rows(); ++step) {
+    Index missing = 0;
+    for (Index col = 0; col < targets.cols(); ++col)
+      missing += std::isnan(targets(step, col)) ? 1 : 0;
+    skipped_[series][step] = static_cast<char>(missing > 0);
   }
+}
+
+double TrainingRows::weight(Index series, Index step) const {
+  if (first_step_ + step < model_.washout || skipped_[series][step] != 0) return 0;
   return data_.weights.empty() ? 1 : data_.weights[series](step, 0);
 }
 
@@ -158,11 +165,20 @@ Samples TrainingRows::samples(Matrix& table, const std::vector<FeatureWindows::S
       if (row_weight == 0) continue;
       window.entries.push_back(
           {row, row_weight, first_series_ + span.series, first_step_ + step - model_.washout});
-      window.columns.complete_row(&table(row, 0), traits_.fit_intercept, [&](Index k) {
-        return model_.target_scaler.apply(data_.targets[span.series](step, k), k);
-      });
     }
   }
+  const Index count = size_of(window.entries);
+  parallel_blocks(
+      count, 512, static_cast<double>(8 * count * model_.outputs), [&](Index first, Index rows) {
+        for (Index index = first; index < first + rows; ++index) {
+          const Samples::Entry& entry = window.entries[index];
+          const SeriesView targets = data_.targets[entry.series - first_series_];
+          const Index step = entry.step + model_.washout - first_step_;
+          window.columns.complete_row(&table(entry.row, 0), traits_.fit_intercept, [&](Index k) {
+            return model_.target_scaler.apply(targets(step, k), k);
+          });
+        }
+      });
   return window;
 }
 

@@ -26,6 +26,7 @@ class TrainingRows {
   bool is_outlier(const Batch& weights, Index series, Index row, double value, Index col) const;
   Matrix fed_back_outputs(Index series) const;
   void build_drive(Index series);
+  void skip_missing_targets(Index series);
   double weight(Index series, Index step) const;
   Samples samples(Matrix& table, const std::vector<FeatureWindows::Span>& spans) const;
 
@@ -37,7 +38,7 @@ class TrainingRows {
   Vector start_, end_;
   Batch drives_;
   std::vector<Matrix> built_drives_;
-  std::vector<std::vector<bool>> disturbed_;  ///< For each built drive, the rows not to be fitted.
+  std::vector<std::vector<char>> skipped_;  ///< For each series, the rows not to be fitted.
   Index count_ = 0;
   std::optional<FeatureWindows> windows_;
   Index windows_member_ = -1;
