@@ -2,36 +2,10 @@
 
 #include <algorithm>
 
-#include "core/parallel.hpp"
-#include "core/product.hpp"
+#include "core/gram_schmidt.hpp"
 #include "echogate/core/errors.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI {
-namespace {
-
-/// Block Gram-Schmidt on the columns. Each block is treated twice, which restores orthogonality.
-void orthonormalize(Matrix& matrix) {
-  constexpr Index block_size = 32;
-  for (Index first = 0; first < matrix.cols(); first += block_size) {
-    check_interrupt();
-    Matrix block = matrix.middleCols(first, std::min(block_size, matrix.cols() - first));
-    Matrix overlaps(first, block.cols());
-    for (int pass = 0; pass < 2; ++pass) {
-      multiply_transposed<double>(overlaps, matrix.leftCols(first), block);
-      multiply<double>(block, matrix.leftCols(first), overlaps, Update::subtract);
-      Matrix vectors = block.transpose();
-      for (Index i = 0; i < vectors.rows(); ++i) {
-        for (Index j = 0; j < i; ++j)
-          vectors.row(i) -= vectors.row(i).dot(vectors.row(j)) * vectors.row(j);
-        vectors.row(i) /= vectors.row(i).norm();
-      }
-      block = vectors.transpose();
-    }
-    matrix.middleCols(first, block.cols()) = block;
-  }
-}
-
-}  // namespace
 
 SparseMatrix RandSparse::draw(Index rows, Index cols, Random& random) const {
   require_square(kind, rows, cols);
@@ -46,7 +20,7 @@ SparseMatrix Orthogonal::draw(Index rows, Index cols, Random& random) const {
   SparseMatrix weights = random_links(rows, cols, 1, Distribution::normal, random);
   Eigen::Map<Matrix> entries(weights.valuePtr(), rows, cols);
   Matrix basis = entries;
-  orthonormalize(basis);
+  orthonormalize_columns(basis);
   entries = given(radius, "radius") * basis;
   return weights;
 }
