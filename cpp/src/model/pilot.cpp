@@ -3,6 +3,7 @@
 #include "core/memory.hpp"
 #include "model/fit_plan.hpp"
 #include "model/pilot.hpp"
+#include "model/sensitivity.hpp"
 #include "model/settings.hpp"
 #include "model/solving.hpp"
 #include "readout/ridge.hpp"
@@ -181,11 +182,7 @@ void Pilot::train(Trained& trained) const {
 
 void Pilot::solve(Trained& trained, Index fold, double noise, bool guarded) const {
   FittedReadout& readout = trained.readout();
-  if (noise > 0 && !readout.sensitivity && (wiring_ || trained.model.options.feedback)) {
-    readout.sensitivity =
-        sensitivity_of(trained.model, wiring_.value_or(LoopWiring::of(trained.model, 0)), sample_)
-            .front();
-  }
+  provide_sensitivity(trained.model, wiring_, sample_, noise);
   Samples fitted{trained.model.columns(), trained.table, {}};
   double weight = 0;
   for (const Samples::Entry& entry : trained.entries) {
@@ -197,22 +194,11 @@ void Pilot::solve(Trained& trained, Index fold, double noise, bool guarded) cons
   if (readout.guard) readout.guard->calibrate({}, &rows);
 }
 
-std::vector<double> Pilot::noise_levels(const FittedESN& model) const {
-  std::vector<double> levels{model.options.sensitivity_penalty.value_or(0)};
-  const std::optional<double> error = model.members.front().readout.validation_error;
-  if (model.options.sensitivity_penalty || !error || !(wiring_ || model.options.feedback))
-    return levels;
-  const double first = std::max(*error, 1e-9) / 10;
-  for (int power = 0; first * std::pow(5, power) < 0.3; ++power)
-    levels.push_back(first * std::pow(5, power));
-  return levels;
-}
-
 void Pilot::validate(Trained& trained, Outcome& outcome) const {
   const FittedESN& model = trained.model;
   std::vector<Matrix> states(validations_.size());
   Index setbacks = 0;
-  for (const double level : noise_levels(model)) {
+  for (const double level : noise_levels_to_tune(model, wiring_)) {
     Scores scores;
     for (Index index = 0; index < size_of(validations_); ++index) {
       // While a closed loop is valid its rows are familiar, but a free run starts cold.

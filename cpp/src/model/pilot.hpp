@@ -57,7 +57,6 @@ class Pilot {
   Index fold_of(const Samples::Entry& entry) const;
   void train(Trained& trained) const;
   void solve(Trained& trained, Index fold, double noise, bool guarded) const;
-  std::vector<double> noise_levels(const FittedESN& model) const;
   void validate(Trained& trained, Outcome& outcome) const;
 
   ESNOptions options_;

@@ -1,35 +1,8 @@
 #include "model/solving.hpp"
-#include "model/loop_trials.hpp"
+#include "model/sensitivity.hpp"
 #include "readout/ridge.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI {
-
-namespace {
-
-/// The levels to try if the present one fails. For given weights they run from the size of the
-/// one-step error to ten times that, which costs little in open loop; a tuned fit goes further. A
-/// model that errs by over a hundredth of a deviation has been fitted to noise enough already.
-std::vector<double> noise_levels(const FittedESN& model) {
-  const FitReport& report = model.report;
-  const double error = std::max(report.validation_error.value_or(1), 1e-9);
-  std::vector<double> levels;
-  if (model.options.sensitivity_penalty) return levels;
-  if (report.candidates > 0) {
-    constexpr double strongest = 0.05;
-    const double first = std::max(error / 3, 3 * report.sensitivity_penalty);
-    const double ratio = std::max(4.0, std::pow(strongest / first, 1 / 7.5));
-    for (int power = 0; first * std::pow(ratio, power) < strongest; ++power)
-      levels.push_back(first * std::pow(ratio, power));
-  } else if (error <= 1e-2) {
-    const long first = std::lround(std::log10(error));
-    for (long power = first; power <= std::max(first + 1, -5L); ++power) {
-      if (std::pow(10, power) > report.sensitivity_penalty) levels.push_back(std::pow(10, power));
-    }
-  }
-  return levels;
-}
-
-}  // namespace
 
 bool wants_guard(const ESNOptions& options) {
   const std::optional<StandardRidge> ridge = ridge_of(options.readout);
@@ -76,13 +49,7 @@ void solve_and_stabilize(FittedESN& model, const CheckedData& sample, TrainingRo
   FitReport& report = model.report;
   const std::optional<LoopWiring> wiring = next_row_wiring(model, sample);
   const auto solve = [&](double noise) {
-    if (noise > 0 && !model.members.front().readout.sensitivity &&
-        (wiring || model.options.feedback)) {
-      std::vector<LeastSquares> summaries =
-          sensitivity_of(model, wiring.value_or(LoopWiring::of(model, 0)), sample);
-      for (Index index = 0; index < size_of(summaries); ++index)
-        model.members[index].readout.sensitivity = std::move(summaries[index]);
-    }
+    provide_sensitivity(model, wiring, sample, noise);
     problems.solve(noise, &rows);
   };
   double best_noise = report.sensitivity_penalty;
@@ -94,7 +61,7 @@ void solve_and_stabilize(FittedESN& model, const CheckedData& sample, TrainingRo
 
   double best_share = trial->sound_share(model);
   report.loop_trials = {{best_noise, best_share}};
-  for (const double noise : noise_levels(model)) {
+  for (const double noise : noise_levels_to_steady(model)) {
     if (best_share == 1) break;
     solve(noise);
     const double share =
