@@ -12,68 +12,84 @@ namespace {
 
 constexpr Index slice_height = 8;
 
-template <class Slices>
-void cut_into_slices(const SparseMatrix& weights, Slices& slices) {
-  const int* const starts = weights.outerIndexPtr();
-  const auto length = [&](int row) { return starts[row + 1] - starts[row]; };
-  for (int row = 0; row < weights.rows(); ++row) {
-    if (length(row) > 0) slices.rows.push_back(row);
-  }
-  std::stable_sort(slices.rows.begin(), slices.rows.end(),
-                   [&](int a, int b) { return length(a) > length(b); });
-  const Index used = size_of(slices.rows);
-  Index depth = 0;
-  for (Index first = 0; first < used; first += slice_height) {
-    depth += slices.lengths.emplace_back(length(slices.rows[first]));
-  }
-  slices.columns.assign(depth * slice_height, 0);
-  slices.values.setZero(depth, slice_height);
-  for (Index place = 0, top = 0; place < used; ++place) {
-    if (place % 256 == 255) check_interrupt();
-    const int row = slices.rows[place];
-    for (Index k = 0; k < length(row); ++k) {
-      const Index entry = ((top + k) * slice_height) + (place % slice_height);
-      slices.columns[entry] = weights.innerIndexPtr()[starts[row] + k];
-      slices.values.data()[entry] = weights.valuePtr()[starts[row] + k];
-    }
-    if (place % slice_height == slice_height - 1) top += slices.lengths[place / slice_height];
-  }
-  slices.rows.resize(round_up(used, slice_height), -1);
+/// Into how many bands the columns are cut.
+Index band_count(const SparseMatrix& weights) {
+  constexpr Index cached = 384;  // columns, at a cache line each
+  constexpr Index addressable = (1 << 16) / sizeof(double);
+  constexpr Index worthwhile = 16;  // entries of a row in a band
+  const Index affordable = weights.nonZeros() / (worthwhile * weights.rows());
+  return std::max(divide_up(weights.cols(), addressable),
+                  std::min(divide_up(weights.cols(), cached), affordable));
 }
 
-/// The column indices of one entry of each of a slice's rows. Loads are what limits the products,
-/// so several are read as one word.
-template <class Column>
-std::array<Index, slice_height> read_columns(const Column* columns) {
-  constexpr unsigned bits = 8 * sizeof(Column);
-  std::array<std::uint64_t, sizeof(Column)> words;
-  std::array<Index, slice_height> indices;
+/// The band of the columns from `band.first_col` to before `end`. `starts` holds each row's first
+/// entry there, and moves on to its first beyond.
+template <class T, class Band>
+void cut_into_slices(const SparseMatrix& weights, Index end, std::vector<int>& starts, Band& band) {
+  const int* const columns = weights.innerIndexPtr();
+  std::vector<int> lengths(weights.rows());
+  for (int row = 0; row < weights.rows(); ++row) {
+    const int* const first = columns + starts[row];
+    lengths[row] = static_cast<int>(
+        std::lower_bound(first, columns + weights.outerIndexPtr()[row + 1], end) - first);
+    if (lengths[row] > 0) band.rows.push_back(row);
+  }
+  std::stable_sort(band.rows.begin(), band.rows.end(),
+                   [&](int a, int b) { return lengths[a] > lengths[b]; });
+  const Index used = size_of(band.rows);
+  Index depth = 0;
+  for (Index first = 0; first < used; first += slice_height) {
+    depth += band.lengths.emplace_back(lengths[band.rows[first]]);
+  }
+  band.offsets.assign(depth * slice_height, 0);
+  band.values.setZero(depth, slice_height);
+  for (Index place = 0, top = 0; place < used; ++place) {
+    if (place % 256 == 255) check_interrupt();
+    const int row = band.rows[place];
+    for (Index k = 0; k < lengths[row]; ++k, ++starts[row]) {
+      const Index entry = ((top + k) * slice_height) + (place % slice_height);
+      band.offsets[entry] =
+          static_cast<std::uint16_t>((columns[starts[row]] - band.first_col) * sizeof(T));
+      band.values.data()[entry] = static_cast<T>(weights.valuePtr()[starts[row]]);
+    }
+    if (place % slice_height == slice_height - 1) top += band.lengths[place / slice_height];
+  }
+  band.rows.resize(round_up(used, slice_height), -1);
+}
+
+/// The inputs of one entry of each of a slice's rows. Loads are what limits the products, so four
+/// offsets are read as one word.
+template <int Lanes, class T>
+std::array<const T*, slice_height> inputs_at(const std::uint16_t* offsets, const T* in) {
+  std::array<std::uint64_t, slice_height / 4> words;
+  std::array<const T*, slice_height> inputs;
   ECHOGATE_UNROLL
-  for (unsigned word = 0; word < sizeof(Column); ++word) {
-    std::memcpy(&words[word], columns + (word * 64 / bits), sizeof words[word]);
+  for (std::size_t word = 0; word < words.size(); ++word) {
+    std::memcpy(&words[word], offsets + (4 * word), sizeof words[word]);
   }
   ECHOGATE_UNROLL
-  for (unsigned row = 0; row < slice_height; ++row) {
-    indices[row] = static_cast<Column>(words[row * bits / 64] >> (row * bits % 64));
+  for (std::size_t row = 0; row < slice_height; ++row) {
+    const Index offset = static_cast<std::uint16_t>(words[row / 4] >> (16 * (row % 4)));
+    inputs[row] = reinterpret_cast<const T*>(reinterpret_cast<const char*>(in) + (offset * Lanes));
   }
-  return indices;
+  return inputs;
 }
 
 /// Adds one slice's product to its `rows` of `out`. In one lane, a vector holds the eight rows.
-template <class T, class Column>
-void add_slice(std::integral_constant<int, 1> /*lanes*/, const Column* columns, const T* values,
-               Index entries, const int* rows, T* out, const T* in) {
+template <class T>
+void add_slice(std::integral_constant<int, 1> /*lanes*/, const std::uint16_t* offsets,
+               const T* values, Index entries, const int* rows, T* out, const T* in) {
   constexpr int width = std::min<int>(packet_size<T>, slice_height);
   std::array<Packet<T, width>, slice_height / width> sums;
   ECHOGATE_UNROLL
   for (auto& sum : sums) sum.setZero();
   for (Index entry = 0; entry < entries; entry += slice_height) {
-    const auto indices = read_columns(columns + entry);
+    const auto inputs = inputs_at<1>(offsets + entry, in);
     ECHOGATE_UNROLL
     for (Index first = 0; first < slice_height; first += width) {
       Packet<T, width> gathered;
       ECHOGATE_UNROLL
-      for (Index row = 0; row < width; ++row) gathered[row] = in[indices[first + row]];
+      for (Index row = 0; row < width; ++row) gathered[row] = *inputs[first + row];
       sums[first / width] += packet_at<width>(values + entry + first) * gathered;
     }
   }
@@ -86,9 +102,9 @@ void add_slice(std::integral_constant<int, 1> /*lanes*/, const Column* columns, 
 
 /// In all lanes, a vector holds one row's lanes, and as many rows run at once as fill eight
 /// registers.
-template <int Lanes, class T, class Column>
-void add_slice(std::integral_constant<int, Lanes> /*lanes*/, const Column* columns, const T* values,
-               Index entries, const int* rows, T* out, const T* in) {
+template <int Lanes, class T>
+void add_slice(std::integral_constant<int, Lanes> /*lanes*/, const std::uint16_t* offsets,
+               const T* values, Index entries, const int* rows, T* out, const T* in) {
   constexpr Index height = slice_height / divide_up(Lanes, packet_size<T>);
   ECHOGATE_UNROLL
   for (Index first = 0; first < slice_height; first += height) {
@@ -96,11 +112,10 @@ void add_slice(std::integral_constant<int, Lanes> /*lanes*/, const Column* colum
     ECHOGATE_UNROLL
     for (auto& sum : sums) sum.setZero();
     for (Index entry = 0; entry < entries; entry += slice_height) {
-      const auto indices = read_columns(columns + entry);
+      const auto inputs = inputs_at<Lanes>(offsets + entry, in);
       ECHOGATE_UNROLL
       for (Index row = 0; row < height; ++row) {
-        sums[row] +=
-            values[entry + first + row] * packet_at<Lanes>(in + (indices[first + row] * Lanes));
+        sums[row] += values[entry + first + row] * packet_at<Lanes>(inputs[first + row]);
       }
     }
     ECHOGATE_UNROLL
@@ -111,14 +126,14 @@ void add_slice(std::integral_constant<int, Lanes> /*lanes*/, const Column* colum
   }
 }
 
-template <class Lanes, class T, class Slices>
-ECHOGATE_KERNEL void add_sliced_product(Lanes lanes, const Slices& slices, T* out, const T* in) {
-  const auto* columns = slices.columns.data();
-  const T* values = slices.values.data();
-  const int* rows = slices.rows.data();
-  for (const Index length : slices.lengths) {
-    add_slice(lanes, columns, values, length * slice_height, rows, out, in);
-    columns += length * slice_height;
+template <class Lanes, class T, class Band>
+ECHOGATE_KERNEL void add_band(Lanes lanes, const Band& band, T* out, const T* in) {
+  const std::uint16_t* offsets = band.offsets.data();
+  const T* values = band.values.data();
+  const int* rows = band.rows.data();
+  for (const Index length : band.lengths) {
+    add_slice(lanes, offsets, values, length * slice_height, rows, out, in);
+    offsets += length * slice_height;
     values += length * slice_height;
     rows += slice_height;
   }
@@ -139,10 +154,14 @@ LinearMap<T>::LinearMap(const SparseMatrix& weights) {
         dense_(row, link.col()) = dense_transposed_(link.col(), row) = static_cast<T>(link.value());
       }
     }
-  } else if (weights.cols() <= UINT16_MAX) {
-    cut_into_slices(weights, narrow_);
-  } else {
-    cut_into_slices(weights, wide_);
+    return;
+  }
+  bands_.resize(band_count(weights));
+  std::vector<int> starts(weights.outerIndexPtr(), weights.outerIndexPtr() + weights.rows());
+  for (Index index = 0; index < size_of(bands_); ++index) {
+    bands_[index].first_col = index * weights.cols() / size_of(bands_);
+    cut_into_slices<T>(weights, (index + 1) * weights.cols() / size_of(bands_), starts,
+                       bands_[index]);
   }
 }
 
@@ -150,8 +169,8 @@ template <class T>
 void LinearMap<T>::add_product(Block<T> out, const Block<T>& in) const {
   if (dense_.size() == 0) {
     with_lanes(out, [&](auto lanes) {
-      if (!narrow_.rows.empty()) add_sliced_product(lanes, narrow_, out.data(), in.data());
-      if (!wide_.rows.empty()) add_sliced_product(lanes, wide_, out.data(), in.data());
+      for (const Band& band : bands_)
+        add_band(lanes, band, out.data(), in.data() + (band.first_col * lanes));
     });
   } else if (out.cols() > 1) {
     multiply<T>(out, dense_, in, Update::add);
