@@ -63,7 +63,7 @@ void train_on_plain_states(FittedClassifier& fit, const ClassifierOptions& optio
       plain, inputs, Reservoir::draw(plain, inputs, Random(resolve_seed(options.random_state))));
 
   ClassTable rows(fit.features, data, used);
-  fit.readout.summaries.assign(2, LeastSquares(columns));
+  fit.readout.summaries.assign(2, LeastSquares::loose(columns));
   train(StandardRidge(options.reg), fit.readout, TrainingSet::of(rows.samples));
   require_finite(fit.readout);
   fit.sharpness = calibrated_sharpness(other_half_scores(fit.readout, rows), rows.samples);

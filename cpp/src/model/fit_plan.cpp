@@ -63,7 +63,7 @@ void learn(FittedESN& model, const CheckedData& data, bool continues) {
   }
   const StandardRidge ridge = ridge_of(model.options.readout).value_or(StandardRidge());
   pass_over(model, rows,
-            [&](FittedReadout& fitted, const TrainingSet& set) { accumulate(ridge, fitted, set); });
+            [&](FittedReadout& fitted, const TrainingSet& set) { summarize(ridge, fitted, set); });
   if (rows.count() == 0) return;
 
   if (total_rows(sample.inputs) == total_rows(data.inputs)) {
@@ -124,6 +124,7 @@ void merge_accumulated(FittedESN& model, const FittedESN& later) {
           "only parts of one prepared model can be merged");
   for (Index index = 0; index < size_of(model.members); ++index) {
     std::vector<LeastSquares>& summaries = model.members[index].readout.summaries;
+    model.members[index].readout.validation_error.reset();
     const std::vector<LeastSquares>& more = later.members[index].readout.summaries;
     for (std::size_t fold = 0; fold < more.size(); ++fold) {
       if (fold < summaries.size()) {

@@ -1,5 +1,4 @@
 #include "model/loop_trials.hpp"
-#include "readout/ridge.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI {
 
@@ -119,7 +118,9 @@ std::vector<LeastSquares> sensitivity_of(const FittedESN& model, const LoopWirin
   const Columns columns = model.columns();
   const Index lanes = model.members.front().reservoir.lanes();
   const Index warm_up = std::min<Index>(50, longest_of(data.inputs) / 3);
-  const Index steps = divide_up(std::max<Index>(4 * columns.features, 512), lanes);
+  // The weights of a large readout on few rows lie in the space that those span.
+  const Index unknowns = std::min(columns.features, std::max<Index>(total_rows(data.inputs), 320));
+  const Index steps = divide_up(std::max<Index>(4 * unknowns, 512), lanes);
   // Rows are spread over the data, or rare states would go unguarded.
   const Index stride = std::clamp<Index>(total_rows(data.inputs) / (steps * lanes), 1, 4);
   const std::vector<Place> places =
@@ -173,15 +174,11 @@ std::vector<LeastSquares> sensitivity_of(const FittedESN& model, const LoopWirin
     }
   }
 
-  std::vector<Samples::Entry> entries;
-  entries.reserve(steps * lanes);
-  for (Index row = 0; row < steps * lanes; ++row)
-    entries.push_back({row, 1 / (nudge * nudge * static_cast<double>(steps * lanes)), 0, 0});
   std::vector<LeastSquares> summaries;
-  for (const Matrix& table : tables) {
-    ParallelSummaries parts({LeastSquares(columns)}, table.rows());
-    parts.add(table, entries);
-    summaries.push_back(std::move(parts.finish().front()));
+  summaries.reserve(tables.size());
+  for (Matrix& table : tables) {
+    summaries.push_back(LeastSquares::loose(columns, std::move(table)));
+    summaries.back().reweight(1 / (nudge * nudge * static_cast<double>(steps * lanes)));
   }
   return summaries;
 }

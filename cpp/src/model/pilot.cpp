@@ -162,7 +162,7 @@ void Pilot::train(Trained& trained) const {
   std::vector<std::vector<Samples::Entry>> dealt(2 * fold_starts_.size());
   for (const Samples::Entry& entry : trained.entries)
     dealt[(2 * fold_of(entry)) + entry.fold()].push_back(entry);
-  std::vector<LeastSquares> cells(dealt.size(), LeastSquares(columns));
+  std::vector<LeastSquares> cells(dealt.size(), LeastSquares::loose(columns));
   for (Index cell = 0; cell < size_of(cells); ++cell) cells[cell].add(trained.table, dealt[cell]);
   FittedReadout& readout = trained.readout();
   for (const Index half : {0, 1})
@@ -174,6 +174,7 @@ void Pilot::train(Trained& trained) const {
   for (Index fold = 0; fold < size_of(fold_starts_) - (validations_.size() == 1 ? 1 : 0); ++fold) {
     folds.push_back(merged(cells, [&](Index cell) { return cell / 2 == fold; }));
   }
+  folds.front().triangulate();
   folds.front().raise_penalty_to(readout.penalty.value_or(0));  // the first is never held out
   for (Index held_out = 1; held_out < size_of(fold_starts_); ++held_out) {
     trained.problems.push_back(merged(folds, [&](Index fold) { return fold != held_out; }));

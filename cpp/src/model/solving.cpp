@@ -1,33 +1,34 @@
 #include "model/solving.hpp"
 #include "model/sensitivity.hpp"
-#include "readout/ridge.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI {
+
+namespace {
+
+std::vector<Index> plain_inputs_of(const FittedESN& model) {
+  return Layout(model.options, model.first_feedback_col()).plain_inputs;
+}
+
+}  // namespace
 
 bool wants_guard(const ESNOptions& options) {
   const std::optional<StandardRidge> ridge = ridge_of(options.readout);
   return ridge && options.guard.value_or(!ridge->reg);
 }
 
-void solve_readout(const FittedESN& model, FittedReadout& readout, LeastSquares problem,
+void solve_readout(const FittedESN& model, FittedReadout& readout, RidgeProblem problem,
                    double noise, double weight) {
-  if (noise > 0 && readout.sensitivity) {
-    LeastSquares penalty = *readout.sensitivity;
-    penalty.reweight(noise * noise * weight);
-    problem.merge(penalty);
-  }
-  readout.linear = solution_of(problem);
+  if (noise > 0 && readout.sensitivity) problem.add(*readout.sensitivity, noise * noise * weight);
+  readout.linear = problem.solution();
   require_finite(readout);
   readout.guard.reset();
-  if (wants_guard(model.options))
-    readout.guard =
-        Guard::above(problem, Layout(model.options, model.first_feedback_col()).plain_inputs);
+  if (wants_guard(model.options)) readout.guard = problem.guard(plain_inputs_of(model));
 }
 
 RidgeProblems::RidgeProblems(FittedESN& model) : model_(model) {
+  const StandardRidge ridge = ridge_of(model.options.readout).value_or(StandardRidge());
   for (FittedESN::Member& member : model.members) {
-    choose_penalty(ridge_of(model.options.readout).value_or(StandardRidge()), member.readout);
-    problems_.push_back(penalized_problem(member.readout));
+    problems_.emplace_back(ridge, member.readout, plain_inputs_of(model));
     witnesses_.push_back(member.readout.guard ? member.readout.guard->witnesses : Matrix());
   }
   model.report.validation_error = model.members.front().readout.validation_error;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/training_rows.hpp"
+#include "readout/ridge.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI {
 
@@ -10,7 +11,7 @@ bool wants_guard(const ESNOptions& options);
 /// Sets a readout to the solution of `problem`, whose rows have this total `weight`, with the
 /// penalty that `noise` on the fed-back values would add. Its guard, if any, is yet to be
 /// calibrated.
-void solve_readout(const FittedESN& model, FittedReadout& readout, LeastSquares problem,
+void solve_readout(const FittedESN& model, FittedReadout& readout, RidgeProblem problem,
                    double noise, double weight);
 
 /// A model's ridge problems with their penalties, to be solved for any penalty on sensitivity.
@@ -25,7 +26,7 @@ class RidgeProblems {
 
  private:
   FittedESN& model_;
-  std::vector<LeastSquares> problems_;
+  std::vector<RidgeProblem> problems_;
   std::vector<Matrix> witnesses_;
 };
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "readout/least_squares.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI {
@@ -12,5 +14,13 @@ struct ValidatedPenalty {
 /// The penalty with which each half of the data best predicts the other. Each target's error is
 /// divided by its variance, so the choice does not depend on their units.
 ValidatedPenalty cross_validate(const LeastSquares& first, const LeastSquares& second);
+
+/// The same for two triangles, from a few Cholesky factors of their Gram matrices. Empty unless the
+/// best penalty is well above those matrices' rounding errors.
+std::optional<ValidatedPenalty> cross_validate_above_rounding(const LeastSquares& first,
+                                                              const LeastSquares& second);
+
+/// Whether a small fit on these rows suggests that the best penalty is well above that rounding.
+bool seems_to_need_a_penalty(const Samples& samples);
 
 }}

@@ -3,6 +3,10 @@
 #include "core/parallel.hpp"
 #include "core/product.hpp"
 #include "readout/guard.hpp"
+#include "readout/normal_equations.hpp"
+#include "readout/ridge.hpp"
+#include "readout/row_space.hpp"
+#include "readout/substitution.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI {
 
@@ -28,12 +32,15 @@ void drop_idle_inputs(LinearModel& model, const LeastSquares& problem,
   const Columns columns = problem.columns();
   const Matrix& factor = problem.factor();
   if (factor(0, 0) == 0) return;
+  std::vector<double> spreads;
+  spreads.reserve(inputs.size());
+  for (const Index input : inputs)
+    spreads.push_back(factor.col(1 + input).tail(factor.rows() - 1).norm());
   for (Index k = 0; k < columns.targets; ++k) {
     const double error = problem.residual(k) / std::abs(factor(0, 0));
-    for (const Index input : inputs) {
-      if (std::abs(model.weights(k, input)) * factor.col(1 + input).tail(factor.rows() - 1).norm() <
-          4 * error)
-        model.weights(k, input) = 0;
+    for (Index index = 0; index < size_of(inputs); ++index) {
+      double& weight = model.weights(k, inputs[index]);
+      if (std::abs(weight) * spreads[index] < 4 * error) weight = 0;
     }
     model.intercept[k] = problem.intercept(model.weights.row(k).transpose(), k);
   }
@@ -47,20 +54,61 @@ LinearModel probes_of(const LeastSquares& problem) {
   Matrix solved(size, Guard::probe_count);
   for (Index row = size - 1; row >= 0; --row) {
     // The signs of a factor's rows depend on the order of its merges, and the probes must not.
-    const double pivot = factor(1 + row, 1 + row);
-    auto values = solved.middleRows(row, 1);
-    for (double& value : values.row(0)) value = std::copysign(1, pivot) * random.sign();
-    const Index later = size - 1 - row;
-    multiply<double>(values, factor.block(1 + row, 2 + row, 1, later), solved.bottomRows(later),
-                     Update::subtract);
-    values /= pivot;
+    for (double& value : solved.row(row))
+      value = std::copysign(1, factor(1 + row, 1 + row)) * random.sign();
   }
+  substitute_backward(factor.block(1, 1, size, size), solved);
   LinearModel probes{solved.transpose(), Vector::Zero(Guard::probe_count)};
   for (Index probe = 0; factor(0, 0) != 0 && probe < Guard::probe_count; ++probe) {
     probes.intercept[probe] =
         -probes.weights.row(probe).dot(factor.row(0).segment(1, size)) / factor(0, 0);
   }
   return probes;
+}
+
+/// A problem under further penalties, which for a large one come from its Gram matrix if they can.
+class Penalizer {
+ public:
+  Penalizer(const LeastSquares& problem, const std::vector<Index>& plain_inputs)
+      : problem_(problem), plain_inputs_(plain_inputs) {
+    if (NormalEquations::pay_for(problem.columns())) gram_.emplace(std::vector{&problem});
+  }
+
+  /// The plain inputs get next to none of the penalty.
+  LeastSquares with(double penalty) const {
+    Vector penalties = Vector::Constant(problem_.columns().features, penalty);
+    for (const Index feature : plain_inputs_) penalties[feature] *= 1e-9;
+    if (gram_ && gram_->resolves(penalty)) {
+      const double least = gram_->least_penalty();
+      std::optional<LeastSquares> raised = gram_->factored(penalties);
+      const auto is_resolved = [&](Index feature) {  // unless the inputs are collinear
+        return std::pow(raised->factor()(1 + feature, 1 + feature), 2) >= least;
+      };
+      if (raised && std::all_of(plain_inputs_.begin(), plain_inputs_.end(), is_resolved))
+        return std::move(*raised);
+    }
+    LeastSquares raised = problem_;
+    raised.add_penalties(penalties);
+    return raised;
+  }
+
+ private:
+  const LeastSquares& problem_;
+  const std::vector<Index>& plain_inputs_;
+  std::optional<NormalEquations> gram_;
+};
+
+/// Takes a guard from the coordinates of a space to all the features. No training row reaches
+/// outside the space, so there a rung's triangle is the root of its penalty alone.
+void widen(Guard& guard, const RowSpace& space, const std::vector<double>& penalties) {
+  Random random(1);
+  const Matrix outside = space.outside(
+      Matrix::NullaryExpr(Guard::probe_count, space.features(), [&] { return random.sign(); }));
+  for (Index rung = 0; rung < size_of(guard.probes); ++rung) {
+    guard.probes[rung] = space.widened(guard.probes[rung]);
+    guard.probes[rung].weights += outside / std::sqrt(penalties[rung]);
+  }
+  for (LinearModel& fallback : guard.fallbacks) fallback = space.widened(fallback);
 }
 
 /// For each rung, the few most novel of the rows that it is shown.
@@ -124,37 +172,39 @@ class NoveltyRecords {
 
 }  // namespace
 
-Guard Guard::above(const LeastSquares& problem, const std::vector<Index>& plain_inputs) {
-  constexpr double input_share = 1e-9;  // of the other features' penalty
+Guard Guard::above(const LeastSquares& problem, const std::vector<Index>& plain_inputs,
+                   const RowSpace* space) {
   const Columns columns = problem.columns();
   const double energy = std::max(problem.energy(), 1e-200);
   const double lowest = std::max(problem.penalty(), 1e-30 * energy);
-  const std::vector<double> ladder = penalty_ladder(std::max(lowest, 1e-20 * energy), energy);
+  std::vector<double> ladder = penalty_ladder(std::max(lowest, 1e-20 * energy), energy);
+  ladder.insert(ladder.begin(), lowest);
   const Index rungs = size_of(ladder);
 
+  std::optional<LeastSquares> floored;
+  if (lowest > problem.penalty()) floored.emplace(problem).raise_penalty_to(lowest);
+  const LeastSquares& base = floored ? *floored : problem;
+  const Penalizer penalizer(base, plain_inputs);
+
   Guard guard{
-      std::vector<LinearModel>(rungs + 1), Vector(rungs + 1), std::vector<LinearModel>(rungs), {}};
-  parallel_for(
-      rungs + 1, static_cast<double>(rungs) * std::pow(columns.padded(), 3) / 3, [&](Index rung) {
-        LeastSquares raised = problem;
-        raised.raise_penalty_to(lowest);
-        if (rung > 0) {
-          Vector penalties = Vector::Constant(columns.features, ladder[rung - 1] - lowest);
-          for (const Index feature : plain_inputs) penalties[feature] *= input_share;
-          raised.add_penalties(penalties);
-          raised.solve(guard.fallbacks[rung - 1] = LinearModel::zero(columns));
-          if (rung == rungs) drop_idle_inputs(guard.fallbacks.back(), raised, plain_inputs);
-        }
-        guard.probes[rung] = probes_of(raised);
-        guard.errors[rung] =
-            raised.factor()
-                .block(columns.unknowns(), columns.unknowns(), columns.targets, columns.targets)
-                .norm() +
-            1e-100;
-      });
-  const auto targets =
-      problem.factor().block(1, columns.unknowns(), columns.used() - 1, columns.targets);
+      std::vector<LinearModel>(rungs), Vector(rungs), std::vector<LinearModel>(rungs - 1), {}};
+  const auto measure = [&](Index rung, const LeastSquares& raised) {
+    guard.probes[rung] = probes_of(raised);
+    guard.errors[rung] = raised.factor().row(columns.unknowns()).norm() + 1e-100;
+  };
+  const double work =
+      static_cast<double>(rungs * columns.padded()) * std::pow(columns.unknowns(), 2) / 3;
+  parallel_for(rungs, work, [&](Index task) {
+    const Index rung = rungs - 1 - task;  // the cheap one last
+    if (rung == 0) return measure(rung, base);
+    const LeastSquares raised = penalizer.with(ladder[rung] - lowest);
+    guard.fallbacks[rung - 1] = solution_of(raised);
+    if (task == 0) drop_idle_inputs(guard.fallbacks.back(), raised, plain_inputs);
+    measure(rung, raised);
+  });
+  const auto targets = columns.targets_of(problem.factor()).middleRows(1, columns.unknowns());
   guard.errors /= (targets.norm() + 1e-100) * tolerable_error;
+  if (space != nullptr) widen(guard, *space, ladder);
   return guard;
 }
 

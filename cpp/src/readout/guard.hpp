@@ -6,6 +6,8 @@
 
 namespace echogate { inline namespace ECHOGATE_ABI {
 
+class RowSpace;
+
 /// About how far float's rounding, of these weights or of features of unit size, moves the results.
 inline double float_rounding_of(const ConstMatrixRef<double>& weights) {
   return std::numeric_limits<float>::epsilon() * weights.norm();
@@ -41,7 +43,11 @@ struct Guard {
   ///
   /// The `plain_inputs` among the features are penalised far less than the others, so the ladder
   /// leads to a linear model of the inputs, which follows a trend, and not to a constant.
-  static Guard above(const LeastSquares& problem, const std::vector<Index>& plain_inputs);
+  ///
+  /// If the problem is in the coordinates of a `space`, the ladder is still one of all the
+  /// features.
+  static Guard above(const LeastSquares& problem, const std::vector<Index>& plain_inputs,
+                     const RowSpace* space = nullptr);
 
   /// Scales the probes to the most novel among `known` features and the rows of `data`, if any,
   /// and keeps those as the witnesses.

@@ -37,11 +37,12 @@ ECHOGATE_KERNEL void update_panel(Matrix& panel, Index col, const Line keep, con
   }
 }
 
-/// Reflects a panel into the diagonal block at `first`. The panel becomes the reflectors' tails
-/// V, and `coupling` the triangle T of their product I - V T V' (Schreiber and Van Loan 1989).
-void factor_panel(Matrix& factor, Index first, Matrix& panel, Matrix& coupling) {
+/// Reflects `count` columns of a panel into the diagonal block at `first`. They become the
+/// reflectors' tails V, and `coupling` the triangle T of their product I - V T V' (Schreiber and
+/// Van Loan 1989).
+void factor_panel(Matrix& factor, Index first, Index count, Matrix& panel, Matrix& coupling) {
   coupling.setZero();
-  for (Index col = 0; col < panel_width; ++col) {
+  for (Index col = 0; col < count; ++col) {
     const Line products = column_products(panel, col);
     double* const top = &factor(first + col, first);
     const Reflector reflector(top[col], products[col]);
@@ -68,17 +69,20 @@ void factor_panel(Matrix& factor, Index first, Matrix& panel, Matrix& coupling) 
 
 }  // namespace
 
-void absorb_rows(Matrix& factor, MatrixRef<double> rows, Index first_col) {
+void absorb_rows(Matrix& factor, MatrixRef<double> rows, Index first_col, Index pivots) {
   Matrix panel(rows.rows(), panel_width);
   Matrix coupling(panel_width, panel_width);
   Matrix overlaps(panel_width, strip_width);
   Matrix amounts(panel_width, strip_width);
   const Index width = factor.cols();
-  for (Index first = first_col / panel_width * panel_width; first < width; first += panel_width) {
+  for (Index first = first_col / panel_width * panel_width; first < pivots; first += panel_width) {
     for (Index row = 0; row < rows.rows(); ++row) {
       packet_at<panel_width>(&panel(row, 0)) = packet_at<panel_width>(&rows(row, first));
     }
-    factor_panel(factor, first, panel, coupling);
+    const Index reflected = std::min<Index>(panel_width, pivots - first);
+    factor_panel(factor, first, reflected, panel, coupling);
+    rows.middleCols(first + reflected, panel_width - reflected) =
+        panel.rightCols(panel_width - reflected);
     // A strip at a time, so that it is still in the first-level cache for its update.
     for (Index col = first + panel_width; col < width; col += strip_width) {
       const Index count = std::min(strip_width, width - col);
@@ -91,6 +95,11 @@ void absorb_rows(Matrix& factor, MatrixRef<double> rows, Index first_col) {
       multiply<double>(strip, panel, amounts.leftCols(count), Update::subtract);
     }
   }
+  auto norms = flat(factor.row(pivots).tail(width - pivots));
+  norms = norms.square();
+  for (Index row = 0; row < rows.rows(); ++row)
+    norms += flat(rows.row(row).tail(width - pivots)).square();
+  norms = norms.sqrt();
 }
 
 }}

@@ -23,8 +23,10 @@ struct Reflector {
 /// A row stride of an odd number of cache lines, so that a column spreads over the whole cache.
 constexpr Index spread_stride(Index cols) { return (divide_up(cols, 8) | 1) * 8; }
 
-/// Reflects `rows` into the upper triangle `factor`, so that factor' factor gains rows' rows.
-/// The rows are zero left of `first_col`, and are destroyed. Widths are multiples of 8.
-void absorb_rows(Matrix& factor, MatrixRef<double> rows, Index first_col);
+/// Reflects the first `pivots` columns of `rows` into the upper triangle `factor`, so that
+/// factor' factor gains rows' rows. Of what is left in later columns it keeps only the norms, in
+/// row `pivots`. The rows are zero left of `first_col`, and are destroyed. Sizes are multiples
+/// of 8.
+void absorb_rows(Matrix& factor, MatrixRef<double> rows, Index first_col, Index pivots);
 
 }}

@@ -12,11 +12,12 @@ namespace {
 
 using Row = Eigen::Map<ArrayOf<double>>;
 
-/// The triangle as it is saved: row by row, without its zeros.
+/// A summary as it is saved: its triangle row by row without the zeros, or else its loose rows.
 struct Packed {
   Columns columns;
   double penalty = 0;
   Vector triangle;
+  std::optional<Matrix> rows = std::nullopt;
 
   template <class Visitor>
   void fields(Visitor& visit) {
@@ -24,8 +25,12 @@ struct Packed {
     visit("targets", columns.targets);
     visit("penalty", penalty);
     visit("triangle", triangle);
+    visit("rows", rows);
   }
 };
+
+/// The entries on and above the diagonal in the first `rows` rows of a matrix.
+Index trapezoid_size(Index rows, Index cols) { return (rows * cols) - (rows * (rows - 1) / 2); }
 
 /// (kept, row) <- (keep kept + take row, cosine row - drop kept), in whole packets.
 ECHOGATE_KERNEL void rotate(double* kept, double* row, Index count, double keep, double take,
@@ -85,13 +90,33 @@ bool LinearModel::has_shape(Columns columns) const {
 LeastSquares::LeastSquares(Columns columns)
     : columns_(columns),
       factor_(
-          large_zeros(columns.padded(), columns.padded(), "the readout's least-squares problem")) {}
+          large_zeros(height(columns), columns.padded(), "the readout's least-squares problem")) {}
 
 LeastSquares::LeastSquares(Columns columns, Matrix factor, double penalty)
     : columns_(columns), factor_(std::move(factor)), penalty_(penalty) {}
 
+LeastSquares LeastSquares::loose(Columns columns, Matrix rows) {
+  if (rows.rows() == 0) rows.resize(0, columns.padded());
+  LeastSquares summary(columns, std::move(rows), 0);
+  summary.is_loose_ = true;
+  return summary;
+}
+
+void LeastSquares::triangulate() {
+  if (!is_loose_) return;
+  LeastSquares triangle(columns_);
+  triangle.merge(*this);
+  *this = std::move(triangle);
+}
+
 void LeastSquares::absorb(Index count, const std::function<Index(Index, double*)>& fill) {
   if (count == 0) return;
+  if (const Index held = factor_.rows(); is_loose_ && are_few(held + count, columns_)) {
+    factor_.conservativeResize(held + count, Eigen::NoChange);
+    for (Index row = 0; row < count; ++row) fill(row, &factor_(held + row, 0));
+    return;
+  }
+  triangulate();
   const Index chunk_rows = divide_up(count, divide_up(count, 128));
   Matrix chunk(chunk_rows, spread_stride(columns_.padded()));
   for (Index first = 0; first < count; first += chunk_rows) {
@@ -99,7 +124,8 @@ void LeastSquares::absorb(Index count, const std::function<Index(Index, double*)
     const Index rows = std::min(chunk_rows, count - first);
     const Index first_col = fill(first, chunk.data());
     for (Index row = 1; row < rows; ++row) fill(first + row, &chunk(row, 0));
-    absorb_rows(factor_, chunk.topLeftCorner(rows, columns_.padded()), first_col);
+    absorb_rows(factor_, chunk.topLeftCorner(rows, columns_.padded()), first_col,
+                columns_.unknowns());
   }
 }
 
@@ -112,8 +138,10 @@ void LeastSquares::add(const Matrix& table, const std::vector<Samples::Entry>& e
 }
 
 void LeastSquares::add_one(Vector& row, double forgetting) {
+  triangulate();
   const double decay = std::sqrt(forgetting);
-  for (Index col = 0; col < columns_.used(); ++col) {
+  const Index unknowns = columns_.unknowns();
+  for (Index col = 0; col < unknowns; ++col) {
     const double old = decay * factor_(col, col);
     const double length = std::sqrt((old * old) + (row[col] * row[col]));
     const bool empty = length < 1e-140;
@@ -124,6 +152,10 @@ void LeastSquares::add_one(Vector& row, double forgetting) {
            sine * decay);
     row[col] = 0;
   }
+  for (Index col = unknowns; col < columns_.used(); ++col) {
+    double& residual = factor_(unknowns, col);
+    residual = std::sqrt((forgetting * residual * residual) + (row[col] * row[col]));
+  }
   penalty_ *= forgetting;
 }
 
@@ -131,10 +163,11 @@ void LeastSquares::merge(const LeastSquares& other) {
   require(
       other.columns_.features == columns_.features && other.columns_.targets == columns_.targets,
       "cannot merge least-squares problems of different sizes");
-  absorb(columns_.used(), [&](Index index, double* row) {
-    Row(row, columns_.padded()) = flat(other.factor_.row(index));
-    return index;
-  });
+  absorb(other.is_loose_ ? other.factor_.rows() : columns_.unknowns() + 1,
+         [&](Index index, double* row) {
+           Row(row, columns_.padded()) = flat(other.factor_.row(index));
+           return other.is_loose_ ? 0 : index;
+         });
   penalty_ += other.penalty_;
 }
 
@@ -189,27 +222,43 @@ double LeastSquares::intercept(const Eigen::Ref<const Vector>& weights, Index ta
 }
 
 Value LeastSquares::to_value() const {
-  const Index size = columns_.used();
-  Packed packed{columns_, penalty_, Vector(size * (size + 1) / 2)};
+  const Index cols = columns_.used();
+  if (is_loose_) return echogate::to_value(Packed{columns_, 0, {}, factor_.leftCols(cols)});
+  const Index rows = columns_.unknowns() + 1;
+  Packed packed{columns_, penalty_, Vector(trapezoid_size(rows, cols))};
   double* next = packed.triangle.data();
-  for (Index row = 0; row < size; ++row) next = std::copy_n(&factor_(row, row), size - row, next);
+  for (Index row = 0; row < rows; ++row) next = std::copy_n(&factor_(row, row), cols - row, next);
   return echogate::to_value(packed);
 }
 
 LeastSquares LeastSquares::from_value(const Value& value) {
   const auto packed = echogate::from_value<Packed>(value);
+  const Columns columns = packed.columns;
   const auto is_count = [&](Index count) { return count > 0 && count < (1 << 24); };
-  require(is_count(packed.columns.features) && is_count(packed.columns.targets),
-          "impossible sizes");
-  const Index size = packed.columns.used();
-  require(packed.triangle.size() == size * (size + 1) / 2 && packed.triangle.allFinite() &&
+  require(is_count(columns.features) && is_count(columns.targets), "impossible sizes");
+  const Index cols = columns.used();
+  if (const std::optional<Matrix>& rows = packed.rows) {
+    if (rows->rows() == 0) return loose(columns);
+    require(rows->cols() == cols && rows->allFinite(), "the rows do not fit their ", cols,
+            " columns");
+    Matrix table = columns.blank_table(rows->rows(), false, "the readout's rows");
+    table.leftCols(cols) = *rows;
+    return loose(columns, std::move(table));
+  }
+  // Release 0.1 saved the targets' own triangle too, whose columns' norms are the residuals.
+  const Index unknowns = columns.unknowns();
+  const Index rows = packed.triangle.size() == trapezoid_size(cols, cols) ? cols : unknowns + 1;
+  require(packed.triangle.size() == trapezoid_size(rows, cols) && packed.triangle.allFinite() &&
               packed.penalty >= 0,
-          "the triangle does not fit its ", size, " columns");
-  LeastSquares restored(packed.columns);
+          "the triangle does not fit its ", cols, " columns");
+  LeastSquares restored(columns);
   restored.penalty_ = packed.penalty;
   const double* next = packed.triangle.data();
-  for (Index row = 0; row < size; next += size - row, ++row) {
-    std::copy_n(next, size - row, &restored.factor_(row, row));
+  for (Index row = 0; row < rows; ++row) {
+    for (Index col = row; col < cols; ++col, ++next) {
+      double& entry = restored.factor_(std::min(row, unknowns), col);
+      entry = row < unknowns ? *next : std::hypot(entry, *next);
+    }
   }
   return restored;
 }

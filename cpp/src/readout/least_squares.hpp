@@ -34,16 +34,36 @@ inline constexpr auto diverged_message =
 /// All that least squares needs of any number of rows: the triangle R of their table's QR
 /// factorisation, so that R'R is the weighted Gram matrix plus `penalty()` on the features.
 ///
-/// The constant comes first, so the first reflection centres the other columns.
+/// The constant comes first, so the first reflection centres the other columns. No solution needs
+/// one target's products with another, so the triangle ends with the features: below them is one
+/// row, of the targets' residuals.
+///
+/// Few rows are smaller than their triangle. A *loose* summary holds the weighted rows themselves,
+/// until they are no longer few or it is given a penalty.
 class LeastSquares {
  public:
   LeastSquares() = default;
   explicit LeastSquares(Columns columns);
   LeastSquares(Columns columns, Matrix factor, double penalty);
 
+  /// A loose summary of these weighted rows of a table.
+  static LeastSquares loose(Columns columns, Matrix rows = {});
+
+  /// Whether this many rows span at most half of the features' space.
+  static bool are_few(Index rows, Columns columns) { return 2 * rows <= columns.features; }
+
+  /// The rows of a triangle, with zeros up to a whole panel of reflections.
+  static Index height(Columns columns) { return round_up(columns.unknowns() + 1, 8); }
+
   Columns columns() const { return columns_; }
-  const Matrix& factor() const { return factor_; }
   double penalty() const { return penalty_; }
+  bool is_loose() const { return is_loose_; }
+
+  /// The triangle, or the loose rows.
+  const Matrix& factor() const { return factor_; }
+
+  /// Reduces any loose rows to a triangle, on the calling thread.
+  void triangulate();
 
   /// Adds these rows of `table`, on the calling thread.
   void add(const Matrix& table, const std::vector<Samples::Entry>& entries);
@@ -62,11 +82,11 @@ class LeastSquares {
   /// Adds a penalty for each feature, which `penalty()` does not count.
   void add_penalties(const Vector& penalties);
 
+  // The rest need a triangle.
+
   /// The root of what is left of a target's squares, and of the penalty, at the best weights.
   double residual(Index target) const {
-    return factor_.col(columns_.unknowns() + target)
-        .segment(columns_.unknowns(), columns_.targets)
-        .norm();
+    return factor_(columns_.unknowns(), columns_.unknowns() + target);
   }
 
   /// The sum of the centred features' squares, penalties included.
@@ -74,7 +94,8 @@ class LeastSquares {
     return factor_.block(1, 1, columns_.features, columns_.features).squaredNorm();
   }
 
-  /// Back substitution into a model of the right size. Needs a positive penalty.
+  /// Back substitution into a model of the right size, without allocating. Needs a positive
+  /// penalty.
   void solve(LinearModel& model) const;
 
   /// The best intercept for a target's weights; zero if the constant column is.
@@ -84,13 +105,14 @@ class LeastSquares {
   static LeastSquares from_value(const Value& value);
 
  private:
-  /// Absorbs `count` rows, a few at a time; `fill(index, row)` writes a padded row and returns
-  /// the first column in which it may not be zero, which must not fall from row to row.
+  /// Takes in `count` rows; `fill(index, row)` writes a padded row and returns the first column in
+  /// which it may not be zero, which must not fall from row to row.
   void absorb(Index count, const std::function<Index(Index, double*)>& fill);
 
   Columns columns_;
   Matrix factor_;
   double penalty_ = 0;
+  bool is_loose_ = false;
 };
 
 }}

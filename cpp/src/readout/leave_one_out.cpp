@@ -5,30 +5,12 @@
 #include "core/product.hpp"
 #include "echogate/core/errors.hpp"
 #include "readout/normal_equations.hpp"
+#include "readout/substitution.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI {
 namespace {
 
-constexpr Index substitution_strip = 32;
 constexpr double least_relative_penalty = 1e-10;
-
-/// Replaces `columns` by R'^-1 times them, for an upper triangle R.
-void substitute_forward(const ConstMatrixRef<double>& triangle, MatrixRef<double> columns) {
-  constexpr Index step = 24;
-  for (Index first = 0; first < columns.rows(); first += step) {
-    check_interrupt();
-    const Index count = std::min(step, columns.rows() - first);
-    multiply_transposed<double>(columns.middleRows(first, count),
-                                triangle.block(0, first, first, count), columns.topRows(first),
-                                Update::subtract);
-    for (Index row = first; row < first + count; ++row) {
-      multiply_transposed<double>(columns.middleRows(row, 1),
-                                  triangle.block(first, row, row - first, 1),
-                                  columns.middleRows(first, row - first), Update::subtract);
-      columns.row(row) *= 1 / triangle(row, row);
-    }
-  }
-}
 
 /// A solution in either form, with a row of leave-one-out residuals for each checked entry.
 template <class Solution>
@@ -209,7 +191,8 @@ ValidatedRidge dual_ridge(const Samples& samples, const std::vector<double>& pen
 ValidatedRidge primal_ridge(const TrainingSet& data, const Samples& checked,
                             const std::vector<double>& penalties) {
   const Columns columns = data.columns;
-  Matrix gram = large_zeros(columns.padded(), columns.padded(), "the readout's Gram matrix");
+  Matrix gram =
+      large_zeros(LeastSquares::height(columns), columns.padded(), "the readout's Gram matrix");
   data.for_each([&](const Samples& samples) {
     add_to_gram(gram, samples.table, samples.entries);
     return true;

@@ -45,7 +45,8 @@ void learn_one(const Readout& readout, FittedReadout& fitted, Vector& row) {
 }
 
 void require_room_to_solve(Columns columns, Index readouts, const char* hint) {
-  const double triangle = std::pow(static_cast<double>(columns.padded()), 2) * sizeof(double);
+  const double triangle = static_cast<double>(LeastSquares::height(columns)) *
+                          static_cast<double>(columns.padded()) * sizeof(double);
   require_memory(
       triangle * (2 + (2 * static_cast<double>(readouts))),
       join("a readout of ", columns.features, " features and ", columns.targets, " outputs", hint));
@@ -79,7 +80,8 @@ FittedReadout load_readout(const Value& value, const Readout& readout, Columns c
   for (const LeastSquares& summary : fitted.summaries) {
     fits = fits && summary.columns().features == columns.features &&
            summary.columns().targets == columns.targets &&
-           (fitted.trained() || std::holds_alternative<StandardRidge>(readout));
+           (fitted.trained() || std::holds_alternative<StandardRidge>(readout)) &&
+           (!summary.is_loose() || ridge_of(readout));
   }
   if (fitted.guard)
     fits = fits && fitted.trained() && ridge_of(readout) && fitted.guard->has_shape(columns);

@@ -1,68 +1,86 @@
 #include "readout/row_space.hpp"
 
+#include "core/gram_schmidt.hpp"
+#include "core/memory.hpp"
 #include "core/parallel.hpp"
+#include "core/product.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI {
 namespace {
 
-/// The constant's row of a factor, and those whose features hold more than rounding errors.
-std::vector<Index> spanning_rows(const LeastSquares& summary) {
-  const Index features = summary.columns().features;
-  const Vector squares = summary.factor().block(1, 1, features, features).rowwise().squaredNorm();
-  const double rounding = 1e-30 * squares.sum();
-  std::vector<Index> rows{0};
-  for (Index row = 0; row < features; ++row) {
-    if (!(squares[row] < rounding)) rows.push_back(1 + row);
-  }
-  return rows;
+/// c += a b on the team's threads, in slices of b that stay in the cache.
+void add_large_product(MatrixRef<double> c, const ConstMatrixRef<double>& a, const Matrix& b) {
+  constexpr Index slice = 192;
+  parallel_blocks(c.rows(), 72, static_cast<double>(c.rows() * b.size()),
+                  [&](Index top, Index rows) {
+                    for (Index first = 0; first < b.rows(); first += slice) {
+                      const Index depth = std::min(slice, b.rows() - first);
+                      multiply<double>(c.middleRows(top, rows), a.block(top, first, rows, depth),
+                                       b.middleRows(first, depth), Update::add);
+                    }
+                  });
 }
 
-std::vector<Samples::Entry> first_entries(Index count) {
-  std::vector<Samples::Entry> entries(count);
-  for (Index row = 0; row < count; ++row) entries[row] = {row, 1, 0, 0};
-  return entries;
+/// The rows of `coordinates` as combinations of the columns of `basis`.
+Matrix combinations(const Matrix& coordinates, const Matrix& basis) {
+  Matrix columns = Matrix::Zero(basis.rows(), coordinates.rows());
+  add_large_product(columns, basis, coordinates.transpose());
+  return columns.transpose();
+}
+
+Index loose_rows(const std::vector<const LeastSquares*>& summaries) {
+  Index rows = 0;
+  for (const LeastSquares* summary : summaries) rows += summary->factor().rows();
+  return rows;
 }
 
 }  // namespace
 
-std::optional<std::array<LeastSquares, 2>> in_row_space(const LeastSquares& first,
-                                                        const LeastSquares& second) {
-  const std::array<const LeastSquares*, 2> halves{&first, &second};
-  const std::array<std::vector<Index>, 2> spanning{spanning_rows(first), spanning_rows(second)};
-  const Columns wide = first.columns();
-  const Columns narrow{size_of(spanning[0]) + size_of(spanning[1]), wide.targets};
-  if (2 * narrow.features > wide.features) return {};
+bool RowSpace::suits(const std::vector<const LeastSquares*>& summaries) {
+  const auto is_loose = [](const LeastSquares* summary) { return summary->is_loose(); };
+  return std::all_of(summaries.begin(), summaries.end(), is_loose) &&
+         LeastSquares::are_few(loose_rows(summaries), summaries.front()->columns());
+}
 
-  // With the rows as the columns of A = Q R, their coordinates in the basis Q are R's columns.
-  const std::array<Index, 2> first_cols{1, 1 + size_of(spanning[0])};
-  Matrix transposed = Matrix::Zero(wide.features, narrow.padded());
-  for (const Index half : {0, 1}) {
-    for (Index k = 0; k < size_of(spanning[half]); ++k) {
-      transposed.col(first_cols[half] + k) =
-          halves[half]->factor().row(spanning[half][k]).segment(1, wide.features);
+RowSpace::RowSpace(const std::vector<const LeastSquares*>& summaries,
+                   const std::vector<Index>& kept) {
+  const Columns columns = summaries.front()->columns();
+  basis_ = large_zeros(columns.features, round_up(size_of(kept) + loose_rows(summaries) + 1, 8),
+                       "the basis of the readout's rows");
+  Index next = 0;
+  for (const Index feature : kept) basis_(feature, next++) = 1;
+  for (const LeastSquares* summary : summaries) {
+    const auto rows = columns.features_of(summary->factor());
+    for (Index first = 0; first < rows.rows(); first += 8) {  // a cache line of the basis
+      const Index count = std::min<Index>(8, rows.rows() - first);
+      basis_.middleCols(next, count) = rows.middleRows(first, count).transpose();
+      next += count;
     }
   }
-  LeastSquares coordinates(narrow);
-  coordinates.add(transposed, first_entries(wide.features));
+  orthonormalize_columns(basis_);
+}
 
-  std::array<LeastSquares, 2> reduced{LeastSquares(narrow), LeastSquares(narrow)};
-  parallel_for(2, std::pow(static_cast<double>(narrow.features), 3), [&](Index half) {
-    const Matrix& factor = halves[half]->factor();
-    const Index count = size_of(spanning[half]);
-    Matrix targets = factor.middleCols(wide.unknowns(), wide.targets);
-    Matrix table = Matrix::Zero(count + 1, narrow.padded());
-    table(0, 0) = factor(0, 0);
-    for (Index k = 0; k < count; ++k) {
-      table.row(k).segment(1, narrow.features) =
-          coordinates.factor().col(first_cols[half] + k).segment(1, narrow.features);
-      table.row(k).segment(narrow.unknowns(), narrow.targets) = targets.row(spanning[half][k]);
-      targets.row(spanning[half][k]).setZero();
-    }
-    // The other rows add the same to each target's error, whatever the weights.
-    table.row(count).segment(narrow.unknowns(), narrow.targets) = targets.colwise().norm();
-    reduced[half].add(table, first_entries(count + 1));
-  });
-  return reduced;
+LeastSquares RowSpace::narrowed(const LeastSquares& summary) const {
+  const Columns wide = summary.columns();
+  const Columns narrow{basis_.cols(), wide.targets};
+  const Matrix& rows = summary.factor();
+  Matrix table = narrow.blank_table(rows.rows(), false, "the coordinates of the readout's rows");
+  table.col(0) = rows.col(0);
+  add_large_product(narrow.features_of(table), wide.features_of(rows), basis_);
+  narrow.targets_of(table) = wide.targets_of(rows);
+  LeastSquares coordinates = LeastSquares::loose(narrow, std::move(table));
+  coordinates.triangulate();
+  return coordinates;
+}
+
+LinearModel RowSpace::widened(const LinearModel& model) const {
+  return {combinations(model.weights, basis_), model.intercept};
+}
+
+Matrix RowSpace::outside(const Matrix& weights) const {
+  Matrix coordinates = Matrix::Zero(weights.rows(), basis_.cols());
+  add_large_product(coordinates, weights, basis_);
+  return weights - combinations(coordinates, basis_);
 }
 
 }}
