@@ -15,6 +15,7 @@ NAMES = [
     "dynamics",
     "sequences",
     "versus_peers",
+    "shapes",
     "ratios",
     "features",
     "memory",
