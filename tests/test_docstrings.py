@@ -22,7 +22,7 @@ RESULTS = {"Backtest", "Forecast", "Forgetting", "Gradients", "MemoryCapacity", 
 
 
 #: Modules whose docstrings are still to be completed.
-UNFINISHED = ("nn.", "regressor.", "plots.")
+UNFINISHED = ("nn.", "regressor.")
 
 
 def public_modules():

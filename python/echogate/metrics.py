@@ -194,6 +194,8 @@ def valid_time(
     1.5
     """
     truth, predicted = _paired(y_true, y_pred)
+    if np.ndim(y_true) > 2:  # a field, whose step is all that follows the first axis
+        truth, predicted = (table.reshape(len(y_true), -1) for table in (truth, predicted))
     signal = truth if reference is None else as_floats(reference, "reference")
     limit = threshold * np.sqrt(np.nanvar(signal, axis=0).sum())
     close = np.linalg.norm(truth - predicted, axis=1) <= limit

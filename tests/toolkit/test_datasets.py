@@ -55,3 +55,27 @@ def test_five_sines():
 def test_a_series_that_diverges_raises():
     with pytest.raises(ArithmeticError, match="diverge"):
         datasets.lorenz(100, dt=1)
+
+
+def test_lorenz96_follows_its_equation():
+    field = datasets.lorenz96(11, n_variables=13, forcing=10)
+
+    def flow(_, x):
+        return (np.roll(x, -1) - np.roll(x, 2)) * np.roll(x, 1) - x + 10
+
+    exact = solve_ivp(flow, (0, 0.5), field[0], t_eval=np.linspace(0, 0.5, 11), rtol=1e-10)
+    assert_allclose(field, exact.y.T, atol=0.01)
+    assert field.std() > 3
+
+
+def test_kuramoto_sivashinsky_follows_its_equation():
+    field = datasets.kuramoto_sivashinsky(9, length=36, n_points=64)
+    k = 2 * np.pi * np.fft.rfftfreq(64, 36 / 64)
+
+    def flow(_, u):
+        return np.fft.irfft((k**2 - k**4) * np.fft.rfft(u) - 0.5j * k * np.fft.rfft(u**2))
+
+    times = np.linspace(0, 2, 9)
+    exact = solve_ivp(flow, (0, 2), field[0], t_eval=times, rtol=1e-9, atol=1e-9)
+    assert_allclose(field, exact.y.T, atol=1e-3)
+    assert field.std() > 0.5

@@ -42,3 +42,10 @@ def test_valid_time():
 def test_shapes_never_broadcast():
     with pytest.raises(ValueError, match=r"\(50, 3\), but y_pred \(50,\)"):
         metrics.mse(TRUTH, PREDICTED[:, 0])
+
+
+def test_kaplan_yorke_dimension():
+    assert metrics.kaplan_yorke_dimension([-14.57, 0.906, 0]) == pytest.approx(2 + 0.906 / 14.57)
+    assert metrics.kaplan_yorke_dimension([-1, -2]) == 0
+    with pytest.raises(ValueError, match="exponents"):
+        metrics.kaplan_yorke_dimension([0.9, 0])

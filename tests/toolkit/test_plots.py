@@ -20,6 +20,27 @@ def test_prediction():
         plots.prediction(SERIES, SERIES[1:])
 
 
+def test_many_columns_fit_on_a_page_with_their_band():
+    field = datasets.lorenz96(50, 64)
+    panels = plots.prediction(field, field, band=(field - 1, field + 2))
+    assert panels[0].figure.get_figheight() < 10
+    assert_array_equal(panels[-1].lines[0].get_ydata(), field[:, -1])
+    heights = panels[0].collections[0].get_paths()[0].vertices[:, 1]
+    assert (heights.min(), heights.max()) == (field[:, 0].min() - 1, field[:, 0].max() + 2)
+    assert plots.prediction(field, field, columns=[7]).get_ylabel() == "column 7"
+
+
+def test_field():
+    truth = datasets.lorenz96(50, 12)
+    images = [panel.images[0].get_array() for panel in plots.field(truth, 2 * truth)]
+    assert_array_equal(images, [truth.T, 2 * truth.T, truth.T])
+    plane = truth.reshape(50, 3, 2, 2)
+    last = plots.field(plane, 3 * plane, variable=1)[1, -1]
+    assert_array_equal(last.images[0].get_array(), 3 * plane[-1, :, :, 1])
+    with pytest.raises(ValueError, match="variable="):
+        plots.field(plane, plane)
+
+
 def test_states():
     lines = plots.states(SERIES, n_units=2).lines
     assert_array_equal([line.get_ydata() for line in lines], SERIES[:, [0, 2]].T)
@@ -27,6 +48,8 @@ def test_states():
 
 def test_attractor():
     assert_array_equal(plots.attractor(SERIES, -SERIES).lines[1].get_data_3d(), -SERIES.T)
+    truth, prediction = plots.attractor(SERIES, -SERIES).lines
+    assert truth.get_zorder() > prediction.get_zorder()
     x = SERIES[:, 0]
     assert_array_equal(plots.attractor(x, delay=5).lines[0].get_data(), [x[:-5], x[5:]])
 
