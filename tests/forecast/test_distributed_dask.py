@@ -16,7 +16,7 @@ from distributed import Client, LocalCluster
 from forecast_samples import assert_same, forecaster, long_table, seasonal
 
 import echogate as eg
-from echogate.distributed import fit_by_group, fit_esn, fit_search
+from echogate.distributed import fit_by_group, fit_esn, fit_search, fit_tiled
 
 rng = np.random.default_rng(0)
 X = [rng.normal(index, 1, (200 + 10 * index, 2)) for index in range(7)]
@@ -32,11 +32,14 @@ def assert_equal_fits(one, other, probe=PROBE):
     np.testing.assert_allclose(one.predict(probe), other.predict(probe), rtol=0, atol=1e-8)
 
 
-@pytest.fixture(scope="module")
-def client():
+def connect():
     options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
     with LocalCluster(n_workers=2, processes=True, **options) as cluster, Client(cluster) as client:
         yield client
+
+
+client = pytest.fixture(connect, scope="module", name="client")
+own_client = pytest.fixture(connect, name="own_client")
 
 
 @pytest.mark.parametrize(
@@ -141,7 +144,20 @@ def test_a_search_runs_its_trials_on_the_workers(client, tmp_path):
         fit_search(replace(search, batch_size=1), X[0], Y[0])
 
 
-def test_a_worker_that_is_killed_on_the_way_changes_nothing(client, tmp_path):
+@pytest.mark.parametrize("options", [{}, {"tile": 3, "halo": 2, "shared": False}])
+def test_a_field_in_chunks_equals_the_local_one(client, options):
+    field = eg.datasets.lorenz96(400, 50)
+    local = eg.TiledESN(40, random_state=0, **options).fit(field)
+    spread = fit_tiled(replace(local), dask.array.from_array(field, (150, 7)), client=client)
+    assert_equal_fits(spread, local, field[:50])
+    field[30, 41] = np.nan
+    with pytest.raises(ValueError, match="step 30, point 41"):
+        fit_tiled(spread, dask.array.from_array(field, (150, 7)), client=client)
+
+
+@pytest.mark.parametrize("tiled", [False, True])
+def test_a_worker_that_is_killed_on_the_way_changes_nothing(own_client, tmp_path, tiled):
+    client = own_client
     parent, marker = os.getpid(), tmp_path / "killed"
 
     def fatal(state):
@@ -152,7 +168,12 @@ def test_a_worker_that_is_killed_on_the_way_changes_nothing(client, tmp_path):
         return np.tanh(state)
 
     workers = set(client.run(os.getpid).values())
-    esn = eg.ESN(40, reservoir_driver=eg.RNN(fatal), random_state=0)
-    survivor = fit_esn(replace(esn), X, Y, client=client)
+    options = {"reservoir_driver": eg.RNN(fatal), "random_state": 0}
+    if tiled:
+        field, model = eg.datasets.lorenz96(200, 40), eg.TiledESN(20, tile=1, halo=2, **options)
+        survivor = fit_tiled(replace(model), dask.array.from_array(field, 16), client=client)
+        assert_equal_fits(survivor, model.fit(field), field)
+    else:
+        esn = eg.ESN(40, **options)
+        assert_equal_fits(fit_esn(replace(esn), X, Y, client=client), esn.fit(X, Y))
     assert int(marker.read_text()) in workers
-    assert_equal_fits(survivor, esn.fit(X, Y))

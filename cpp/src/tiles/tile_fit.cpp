@@ -13,12 +13,6 @@ namespace {
 
 constexpr Index values_in_a_job = Index{1} << 23;
 
-std::vector<Index> index_range(Index first, Index count) {
-  std::vector<Index> range(count);
-  std::iota(range.begin(), range.end(), first);
-  return range;
-}
-
 Index total_steps(const FieldSource& source) {
   return std::accumulate(source.steps.begin(), source.steps.end(), Index{0});
 }

@@ -71,9 +71,9 @@ TileLayout widest_layout(const TiledOptions& options, const Grid& grid, const Pa
 
 /// Settings that do not depend on the number of inputs.
 struct TileCandidate {
-  Index halo = 0;      ///< Along the axes where it is open.
-  double taper = 0.4;  ///< The width, in halos, of the bell by which far inputs are heard less.
-  double input = 0.3;  ///< The root of the sum of the inputs' squared scalings.
+  Index halo = 0;       ///< Along the axes where it is open.
+  double taper = 0.4;   ///< The width, in halos, of the bell by which far inputs are heard less.
+  double input = 0.15;  ///< The root of the sum of the inputs' squared scalings.
   double radius = 0.1;
   double leak = 1;
   double error = std::numeric_limits<double>::infinity();
@@ -183,11 +183,8 @@ class TileSearch {
   TileSearch(const TilePilot& pilot, const TileCandidate& widest) : pilot_(pilot) {
     const Tiling tiling(pilot.layout_of(widest));
     tiles_ = spread_among(tiling.groups().front(), sample_tiles);
-    if (!tiling.layout().shared || size_of(tiles_) < sample_tiles) {
-      std::vector<Index> all(tiling.tiles());
-      std::iota(all.begin(), all.end(), 0);
-      tiles_ = spread_among(all, sample_tiles);
-    }
+    if (!tiling.layout().shared || size_of(tiles_) < sample_tiles)
+      tiles_ = spread_among(tiling.all_tiles(), sample_tiles);
     patch_ = pilot.read(tiling, tiles_);
   }
 
@@ -255,14 +252,35 @@ std::vector<TileCandidate> halo_ladder(const TilePilot& pilot, const TileLayout&
   return ladder;
 }
 
+/// The first axis that was guessed to be periodic, but across whose seam a shared pilot predicts
+/// far worse than anywhere else. Only that shows a seam where neighbours are hardly correlated.
+std::optional<Index> false_wrap(const TiledOptions& options, TileLayout layout,
+                                const Vector& errors) {
+  layout.shared = true;
+  const std::vector<Index> judged = Tiling(layout).groups().front();
+  for (Index axis = 0; axis < size_of(layout.periodic); ++axis) {
+    if (options.periodic.pick(axis) || !layout.periodic[axis]) continue;
+    TileLayout cut = layout;
+    cut.periodic[axis] = false;
+    const std::vector<Index> inner = Tiling(cut).groups().front();
+    std::vector<Index> seam;
+    std::set_difference(judged.begin(), judged.end(), inner.begin(), inner.end(),
+                        std::back_inserter(seam));
+    if (inner.size() > 1 && !seam.empty() &&
+        errors(seam).maxCoeff() > 1e-6 + (2 * errors(inner).maxCoeff()))
+      return axis;
+  }
+  return {};
+}
+
 /// Whether one readout serves the tiles about as well as their own would. It is judged on the three
 /// that a shared pilot predicts worst.
-bool is_homogeneous(const TilePilot& pilot, const TileSearch& search, const Patch& recent) {
+bool is_homogeneous(const TilePilot& pilot, const TileSearch& search, const ESN& shared,
+                    const Vector& all_errors) {
   const Tiling tiling(pilot.layout_of(search.best));
-  std::vector<Index> tiles = tiling.groups().front();
-  const std::optional<ESN> shared = pilot.fit(search.best, search.patch(), search.tiles());
-  if (!shared || tiles.size() == 1) return true;
-  Vector errors = pilot.errors(*shared, search.best, recent, tiles);
+  const std::vector<Index> tiles = tiling.groups().front();
+  if (tiles.size() == 1) return true;
+  Vector errors = all_errors(tiles);
   std::vector<Index> worst(std::min<Index>(3, errors.size()));
   for (Index& tile : worst) {
     Index at = 0;
@@ -271,7 +289,7 @@ bool is_homogeneous(const TilePilot& pilot, const TileSearch& search, const Patc
     tile = tiles[at];
   }
   const Patch patch = pilot.read(tiling, worst);
-  errors = pilot.errors(*shared, search.best, patch, worst);
+  errors = pilot.errors(shared, search.best, patch, worst);
   std::vector<char> gains(worst.size());
   parallel_for(size_of(worst), 1e9, [&](Index index) {
     const std::optional<ESN> own = pilot.fit(search.best, patch, {worst[index]});
@@ -317,7 +335,18 @@ TileChoice choose_tiles(const TiledOptions& options, const FieldSurvey& survey) 
     search.try_all(longer, search.best.error < 0.01 ? 1.25 : 1.02);
   }
   TileChoice choice = choice_of(search.best, search.tried);
-  choice.layout.shared = options.shared ? *options.shared : is_homogeneous(pilot, search, recent);
+  const std::optional<ESN> shared = pilot.fit(search.best, search.patch(), search.tiles());
+  if (!shared) return choice;
+  const Vector errors =
+      pilot.errors(*shared, search.best, recent, Tiling(choice.layout).all_tiles());
+  if (const std::optional<Index> axis = false_wrap(options, choice.layout, errors)) {
+    TiledOptions cut = options;
+    cut.periodic.assign(choice.layout.periodic.size(), {});
+    for (Index k = 0; k < size_of(cut.periodic); ++k)
+      cut.periodic[k] = k == *axis ? false : options.periodic.pick(k);
+    return choose_tiles(cut, survey);
+  }
+  if (!options.shared) choice.layout.shared = is_homogeneous(pilot, search, *shared, errors);
   return choice;
 }
 

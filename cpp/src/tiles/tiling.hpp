@@ -1,9 +1,18 @@
 #pragma once
 
+#include <numeric>
+
 #include "core/series.hpp"
 #include "echogate/model/tiled_esn.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI {
+
+/// `count` numbers from `first` on.
+inline std::vector<Index> index_range(Index first, Index count) {
+  std::vector<Index> range(count);
+  std::iota(range.begin(), range.end(), first);
+  return range;
+}
 
 /// The values in one row of a field. Throws std::invalid_argument if the grid is impossible.
 Index columns_of(const Grid& grid);
@@ -29,6 +38,7 @@ class Tiling {
 
   const TileLayout& layout() const { return layout_; }
   Index tiles() const { return tiles_; }
+  std::vector<Index> all_tiles() const { return index_range(0, tiles_); }
   Index inputs() const { return size_of(offsets_) * variables(); }
   Index outputs() const { return own_points_ * variables(); }
 
