@@ -105,7 +105,7 @@ void solve_again(FittedESN& model, const StandardRidge& ridge) {
   model.options.sensitivity_penalty.reset();
   model.requested = model.options;
   model.report = {model.report.rows, model.report.settings};
-  model.disturbances = {};
+  model.spread = {};
   RidgeProblems(model).solve(0, nullptr);
 }
 

@@ -50,7 +50,7 @@ struct SavedESN {
     visit("last_input", model.last_input);
     visit("predicts_inputs", model.predicts_inputs);
     visit("trainable", model.trainable);
-    visit("disturbances", model.disturbances);
+    visit("spread", model.spread);
   }
 };
 
@@ -175,9 +175,9 @@ FittedESN FittedESN::from_value(const Value& value) {
               model.last_input.allFinite() &&
               (!model.predicts_inputs || model.outputs <= model.inputs),
           "what stands in for a missing reading does not fit the inputs");
-  require((model.disturbances.rows() == 0 || model.disturbances.cols() == model.outputs) &&
-              model.disturbances.allFinite(),
-          "the disturbances do not fit the outputs");
+  require((model.spread.errors.rows() == 0 || model.spread.errors.cols() == model.outputs) &&
+              model.spread.errors.allFinite() && std::isfinite(model.spread.heard),
+          "the spread does not fit the outputs");
 
   // The state is in the file, so its size bounds what the options may ask to have allocated.
   const Index reservoir_inputs = model.inputs + model.physical_size;

@@ -29,6 +29,18 @@ struct HeldRows {
   }
 };
 
+/// What `sample` draws from; see spread.hpp.
+struct Spread {
+  Matrix errors = {};  ///< Rows of one-step errors, in the caller's units.
+  double heard = 1;    ///< The multiple of a drawn error that goes into the next input.
+
+  template <class Visitor>
+  void fields(Visitor& visit) {
+    visit("errors", errors);
+    visit("heard", heard);
+  }
+};
+
 /// All that an ESN has learned. Models and streams share it, and never change it in place.
 ///
 /// The reservoirs' drive is the inputs, then the physical model's prediction, then any fed-back
@@ -67,8 +79,7 @@ struct FittedESN {
   bool predicts_inputs = false;  ///< Whether each target was the next value of an input.
   bool trainable = true;         ///< False once what only training needs has been left out.
 
-  /// Rows of one-step errors, in the caller's units, that `sample` draws from; see spread.hpp.
-  Matrix disturbances = {};
+  Spread spread = {};
 
   /// `data`, which every model has while it is being fitted.
   const DataSummary& summary() const {

@@ -1,5 +1,5 @@
 #include "model/lyapunov.hpp"
-#include "model/spread.hpp"
+#include "model/random_paths.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI {
 
@@ -85,7 +85,7 @@ Matrix ESN::sample(Index steps, Index paths, const Generation& generation,
   const FittedESN& model = fitted();
   const RequestedLoops requested(model, steps, generation);
   require(paths >= 1, "n_paths must be at least 1, got ", paths);
-  require(model.disturbances.rows() > 0 && !requested.wiring.fed.empty(),
+  require(model.spread.errors.rows() > 0 && !requested.wiring.fed.empty(),
           "sample draws on the one-step errors that a fit to the next rows of X keeps, and this "
           "model has none: it was fitted to other targets, on too few rows or by release 0.1, or "
           "it comes from with_penalty");

@@ -1,9 +1,6 @@
 #include "model/spread.hpp"
 
-#include <numeric>
-
-#include "core/memory.hpp"
-#include "model/loop_trials.hpp"
+#include "model/random_paths.hpp"
 #include "model/solving.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI {
@@ -17,6 +14,11 @@ struct RowRun {
   Index series, first, count;
 };
 
+bool is_measured(const CheckedData& sample, Index series, Index row) {
+  return sample.weights.empty() ||
+         std::min(sample.weights[series](row, 0), sample.input_weights[series](row, 0)) > 0;
+}
+
 /// The runs of rows after the washout that lie in the second half of cross-validation or, unless
 /// `held_out`, in either. Up to `most` are taken, evenly spread.
 std::vector<RowRun> row_runs(const FittedESN& model, const CheckedData& sample, bool held_out,
@@ -27,8 +29,7 @@ std::vector<RowRun> row_runs(const FittedESN& model, const CheckedData& sample, 
     bool goes_on = false;
     for (Index row = std::max<Index>(model.washout, 1); row < sample.inputs[series].rows(); ++row) {
       const bool counts =
-          (sample.weights.empty() ||
-           std::min(sample.weights[series](row, 0), sample.input_weights[series](row, 0)) > 0) &&
+          is_measured(sample, series, row) &&
           (!held_out || Samples::Entry{0, 1, series, row - model.washout}.fold() == 1);
       if (counts && !goes_on) runs.push_back({series, row, 0});
       goes_on = counts && ++runs.back().count < longest;
@@ -79,85 +80,112 @@ struct OneStepErrors {
   }
 };
 
-/// Runs the loops, adding a random row of `disturbances` to each step's outputs. The results go to
-/// `paths`, from row `first_rows[loop]` on.
-std::vector<std::optional<Index>> run_disturbed(const FittedESN& model, const LoopWiring& wiring,
-                                                const std::vector<Loop>& loops,
-                                                const Matrix& disturbances, Random& random,
-                                                const std::vector<Index>& first_rows,
-                                                Matrix& paths) {
-  std::vector<Random> draws;
-  draws.reserve(loops.size());
-  while (draws.size() < loops.size()) draws.push_back(random.split());
-  return run_loops(model, wiring, loops, margin_of(model, wiring),
-                   [&](Index loop, Index step, Running& running, Index lane) {
-                     const Index row = draws[loop].below(disturbances.rows());
-                     for (Index k = 0; k < model.outputs; ++k)
-                       paths(first_rows[loop] + step, k) = running.outputs(k, lane) +=
-                           disturbances(row, k);
-                     return true;
-                   });
-}
-
-/// How many times further the truth lies from a path than another path does, while both distances
-/// are still small. It is drawn towards 1 as far as the runs leave it in doubt.
-double missing_spread(const FittedESN& model, const LoopWiring& wiring, const CheckedData& sample,
-                      const std::vector<RowRun>& runs, const OneStepErrors& one_step) {
-  constexpr Index count = 4;         // paths from each start
-  constexpr double saturated = 0.5;  // deviations
-  std::vector<Loop> loops;
-  std::vector<Matrix> known;
-  std::vector<Index> firsts{0};
-  known.reserve(runs.size());
-  for (Index index = 0; index < size_of(runs); ++index) {
-    const RowRun& run = runs[index];
-    const SeriesView& inputs = sample.inputs[run.series];
-    known.emplace_back(Matrix::NullaryExpr(
-        run.count - 1, size_of(wiring.known),
-        [&](Index step, Index col) { return inputs(run.first + 1 + step, wiring.known[col]); }));
-    for (Index path = 0; path < count; ++path) {
-      loops.push_back({inputs.middle_rows(run.first, 1),
-                       0,
-                       run.count,
-                       known.back(),
-                       {},
-                       &one_step.states(index, 0)});
-      firsts.push_back(firsts.back() + run.count);
+/// Forecasts from the start of each run: one undisturbed, and four that hear whole errors.
+class TrialForecasts {
+ public:
+  TrialForecasts(const FittedESN& model, const LoopWiring& wiring, const CheckedData& sample,
+                 const std::vector<RowRun>& runs, const OneStepErrors& one_step)
+      : errors_(one_step.errors) {
+    constexpr Index horizon = 250;
+    std::vector<Loop> loops;
+    std::vector<Matrix> known;
+    std::vector<Index> firsts{0};
+    known.reserve(runs.size());
+    loops.reserve(runs.size());
+    for (Index index = 0; index < size_of(runs); ++index) {
+      const RowRun& run = runs[index];
+      const SeriesView& inputs = sample.inputs[run.series];
+      const Index steps = std::min(horizon, inputs.rows() - run.first);
+      known.emplace_back(Matrix::NullaryExpr(
+          steps - 1, size_of(wiring.known),
+          [&](Index step, Index col) { return inputs(run.first + 1 + step, wiring.known[col]); }));
+      loops.push_back({inputs.middle_rows(run.first, 1), 0, steps, known.back()});
+      loops.back().state = &one_step.states(index, 0);
+      if (sample.context.size() > 0) loops.back().context = &sample.context(run.series, 0);
+      firsts.push_back(firsts.back() + steps);
     }
-  }
-  Matrix paths = Matrix::Constant(firsts.back(), model.outputs, std::nan(""));
-  Random random(0);
-  static_cast<void>(run_disturbed(model, wiring, loops, one_step.errors, random, firsts, paths));
+    const Index rows = firsts.back();
+    Random random(0);
+    Matrix centre = Matrix::Constant(rows, model.outputs, std::nan(""));
+    drifts_ = centre.replicate(paths, 1);
+    static_cast<void>(run_disturbed(model, wiring, loops, errors_, 0, 0, random, firsts, centre));
+    std::vector<Loop> copies;
+    std::vector<Index> copy_firsts;
+    for (Index copy = 0; copy < paths * size_of(loops); ++copy) {
+      copies.push_back(loops[copy % size_of(loops)]);
+      copy_firsts.push_back((copy / size_of(loops) * rows) + firsts[copy % size_of(loops)]);
+    }
+    static_cast<void>(
+        run_disturbed(model, wiring, copies, errors_, 0, 1, random, copy_firsts, drifts_));
+    drifts_ -= centre.replicate(paths, 1);
 
-  const auto scale = flat(model.target_scaler.scale);
-  const double limit = saturated * std::sqrt(model.outputs);
-  std::vector<double> logs;  // for each run, of the ratio of the distances
-  for (Index index = 0; index < size_of(runs); ++index) {
-    const Matrix truth = sample.targets[runs[index].series]
-                             .middle_rows(runs[index].first, runs[index].count)
-                             .to_matrix();
-    double sum = 0;
-    Index steps = 0;
-    for (; steps < truth.rows(); ++steps) {
-      const auto at = [&](Index path) {
-        return flat(paths.row(firsts[(index * count) + (path % count)] + steps));
-      };
-      double to_truth = 1e-30;
-      double to_others = 1e-30;
-      for (Index path = 0; path < count; ++path) {
-        to_truth += ((at(path) - flat(truth.row(steps))) / scale).matrix().norm() / count;
-        to_others += ((at(path) - at(path + 1)) / scale).matrix().norm() / count;
+    misses_ = -centre;
+    const auto scale = flat(model.target_scaler.scale);
+    for (Index index = 0; index < size_of(runs); ++index) {
+      const auto [series, first, count] = runs[index];
+      double widest = 0;
+      for (Index step = 0; step < loops[index].steps; ++step) {
+        const Index row = firsts[index] + step;
+        double squares = 0;
+        for (Index path = 0; path < paths; ++path)
+          squares += (flat(drifts_.row((path * rows) + row)) / scale).square().mean() / paths;
+        if (std::isnan(squares)) break;
+        widest = std::max(widest, std::sqrt(squares));
+        for (Index k = 0; k < model.outputs; ++k)
+          misses_(row, k) += sample.targets[series](first + step, k);
+        if (is_measured(sample, series, first + step)) steps_.push_back({row, widest});
       }
-      if (!(to_truth + to_others < 2 * limit)) break;
-      sum += std::log(to_truth / to_others);
     }
-    if (steps > 0) logs.push_back(sum / static_cast<double>(steps));
   }
-  if (logs.size() < 4) return 1;
-  const Eigen::Map<const ArrayOf<double>> values(logs.data(), size_of(logs));
-  const double mean = values.mean();
-  const double doubt = (values - mean).square().mean() / static_cast<double>(logs.size() - 1);
-  return std::exp(mean * std::max(0.0, 1 - (doubt / ((mean * mean) + 1e-30))));
+
+  /// How often the truth lies no further from the undisturbed forecast than the furthest of four
+  /// paths that hear `gain` times their errors. Paths like the truth give 4 in 5. A drift is taken
+  /// as proportional to the gain, so only steps count at which it is still small.
+  std::optional<double> coverage(double gain) const {
+    constexpr double small = 0.5;  // deviations
+    Random random(0);
+    double covered = 0;
+    double total = 0;
+    ArrayOf<double> reach(errors_.cols());
+    for (const auto [row, widest] : steps_) {
+      if (std::max(gain, 1.0) * widest > small) continue;
+      reach.setZero();
+      for (Index path = 0; path < paths; ++path) {
+        reach = reach.max(((gain * flat(drifts_.row((path * misses_.rows()) + row))) +
+                           flat(errors_.row(random.below(errors_.rows()))))
+                              .abs());
+      }
+      // A constant column has no reach, and says nothing.
+      covered += static_cast<double>((flat(misses_.row(row)).abs() < reach).count());
+      total += static_cast<double>((reach > 0 && flat(misses_.row(row)).isFinite()).count());
+    }
+    return total < 100 ? std::nullopt : std::optional(covered / total);
+  }
+
+ private:
+  static constexpr Index paths = 4;
+  struct Step {
+    Index row;
+    double widest;  ///< The paths' RMS drift so far, in deviations.
+  };
+
+  const Matrix& errors_;
+  Matrix drifts_, misses_;  ///< From the undisturbed forecast: of each path, and of the truth.
+  std::vector<Step> steps_;
+};
+
+/// The gain nearest to 1 whose coverage is within a point of 80%.
+double calibrated_gain(const TrialForecasts& trials) {
+  std::optional<double> coverage = trials.coverage(1);
+  if (!coverage) return 1;
+  const double direction = *coverage < 0.8 ? 1 : -1;
+  double gain = 1;
+  for (Index tries = 0; tries < 12 && direction * (0.8 - *coverage) > 0.01; ++tries) {
+    const double next = gain * std::exp2(direction / 4);
+    if (coverage = trials.coverage(next); !coverage) break;
+    gain = next;
+  }
+  return gain;
 }
 
 /// The model with its readouts solved on the first half of cross-validation alone.
@@ -185,60 +213,21 @@ void calibrate_spread(FittedESN& model, const CheckedData& sample) {
   const FittedReadout& readout = model.members.front().readout;
   const bool held_out = readout.summaries.size() == 2 && !readout.head;
   const std::vector<RowRun> runs = row_runs(model, sample, held_out, held_out ? 32 : 2);
-  if (runs.empty() || (runs.size() < 8 && held_out && model.disturbances.rows() > 0)) return;
+  if (runs.empty() || (runs.size() < 8 && held_out && model.spread.errors.rows() > 0)) return;
   const std::optional<FittedESN> half =
       held_out ? std::optional(half_trained(model)) : std::nullopt;
   const OneStepErrors one_step(half ? *half : model, wiring, sample, runs);
-  if (one_step.errors.rows() < std::max<Index>(2, model.disturbances.rows() / 4)) return;
+  if (one_step.errors.rows() < std::max<Index>(2, model.spread.errors.rows() / 4)) return;
+  if (half) {
+    const TrialForecasts trials(*half, wiring, sample, runs, one_step);
+    model.spread = {one_step.errors, calibrated_gain(trials)};
+    return;
+  }
   // Akaike's final prediction error: new rows' squared errors are (n + p) / (n - p) times these.
   const double share = std::min(
       static_cast<double>(model.columns().unknowns()) / static_cast<double>(model.report.rows),
       0.9);
-  const double gain = half ? missing_spread(*half, wiring, sample, runs, one_step)
-                           : std::sqrt((1 + share) / (1 - share));
-  model.disturbances = gain * one_step.errors;
-}
-
-Matrix sample_paths(const FittedESN& model, const LoopWiring& wiring,
-                    const std::vector<Loop>& loops, Index count, std::uint64_t seed) {
-  const Index steps = loops.front().steps;
-  require_memory(8 * static_cast<double>(steps) * static_cast<double>(count) *
-                     static_cast<double>(size_of(loops) * model.outputs),
-                 "the paths");
-  Matrix paths(size_of(loops) * count * steps, model.outputs);
-
-  // All of a prime but its last row is run once, for all its paths.
-  std::vector<Loop> leads = loops;
-  for (Loop& lead : leads) {
-    lead.steps = std::min<Index>(lead.silent, 1);
-    lead.silent -= lead.steps;
-  }
-  const Matrix ends = ends_of(model, wiring, leads);
-  std::vector<Loop> pending;
-  std::vector<Index> firsts;
-  for (Index index = 0; index < size_of(loops) * count; ++index) {
-    Loop& path = pending.emplace_back(loops[index / count]);
-    if (path.silent > 0) path.state = &ends(index / count, 0);
-    path.given = path.given.middle_rows(std::exchange(path.silent, 0), 1);
-    firsts.push_back(index * steps);
-  }
-
-  Random random(seed);
-  for (Index attempt = 0; !pending.empty(); ++attempt) {
-    const auto failures =
-        run_disturbed(model, wiring, pending, model.disturbances, random, firsts, paths);
-    Index left = 0;
-    for (Index index = 0; index < size_of(failures); ++index) {
-      const std::optional<Index> step = failures[index];
-      if (!step) continue;
-      require<NumericalError>(attempt < 20, "paths keep blowing up, one at step ", *step,
-                              ", far outside the training data: try more data or fewer steps");
-      pending[left] = pending[index];
-      firsts[left++] = firsts[index];
-    }
-    pending.resize(left);
-  }
-  return paths;
+  model.spread = {std::sqrt((1 + share) / (1 - share)) * one_step.errors, 1};
 }
 
 }}
