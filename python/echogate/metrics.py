@@ -173,7 +173,7 @@ def valid_time(
     Parameters
     ----------
     y_true, y_pred
-        The true and the predicted values.
+        The true and the predicted values, of one series or one field.
     dt
         The time between rows. For Lyapunov times, multiply it by the largest exponent.
     threshold

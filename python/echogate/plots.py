@@ -13,7 +13,6 @@ from ._extras import import_extra
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-__all__ = ["attractor", "field", "prediction", "states", "trials"]
 
 _MOST_PANELS = 6
 

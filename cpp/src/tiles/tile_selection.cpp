@@ -176,15 +176,26 @@ class TilePilot {
   TileLayout widest_;
 };
 
+/// A few tiles that see as little as possible of the edges, which may only seem to be periodic.
+std::vector<Index> inner_sample(TileLayout layout) {
+  layout.shared = true;
+  layout.periodic.assign(layout.periodic.size(), false);
+  while (true) {
+    const Tiling tiling(layout);
+    const std::vector<Index> inner = tiling.groups().front();
+    if (size_of(inner) >= std::min(sample_tiles, tiling.tiles()))
+      return spread_among(inner, sample_tiles);
+    for (Index& halo : layout.halo) halo = 3 * halo / 4;
+  }
+}
+
 /// A search that changes one thing at a time, and keeps the change if the error falls.
 class TileSearch {
  public:
   /// `widest` has the widest halo that will be tried.
   TileSearch(const TilePilot& pilot, const TileCandidate& widest) : pilot_(pilot) {
     const Tiling tiling(pilot.layout_of(widest));
-    tiles_ = spread_among(tiling.groups().front(), sample_tiles);
-    if (!tiling.layout().shared || size_of(tiles_) < sample_tiles)
-      tiles_ = spread_among(tiling.all_tiles(), sample_tiles);
+    tiles_ = inner_sample(tiling.layout());
     patch_ = pilot.read(tiling, tiles_);
   }
 
