@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from ._arrays import Array, as_columns, as_floats, column_names
+from ._arrays import Array, as_columns, as_floats, as_weights, column_names
 
 __all__ = [
     "coverage",
@@ -152,12 +152,7 @@ def r2(y_true: Any, y_pred: Any, sample_weight: Any = None) -> float:
     0.75
     """
     truth, predicted = _paired(y_true, y_pred)
-    weights = (
-        np.ones(len(truth)) if sample_weight is None else as_floats(sample_weight, "sample_weight")
-    )
-    if weights.shape != (len(truth),):
-        raise ValueError(f"sample_weight must have shape ({len(truth)},), got {weights.shape}")
-    weights = weights[~np.isnan(truth).any(axis=1)]
+    weights = as_weights(sample_weight, len(truth))[~np.isnan(truth).any(axis=1)]
     truth, predicted = _known(truth, predicted)
     errors = weights @ (truth - predicted) ** 2
     spreads = weights @ (truth - np.average(truth, axis=0, weights=weights)) ** 2
