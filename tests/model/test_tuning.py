@@ -69,7 +69,22 @@ def test_chosen_feedback_fails_no_documented_call(plant):
     plant.predict(U[:50], initial_state=states[-1])
     plant.stream().state = states[-1]
     assert eg.diagnostics.memory_capacity(plant, 20, 1000).by_delay.shape == (20,)
-    assert model().fit(U[3000:], gaps).settings_["feedback"] is None
+
+
+@pytest.mark.parametrize("missing", [slice(50, None, 23), slice(1000, 1400), slice(-3, None)])
+def test_gaps_in_a_plants_record_do_not_cost_it_feedback(missing):
+    y = Y[:3000].copy()
+    y[missing] = np.nan
+    esn = eg.ESN(100, random_state=0).fit(U[:3000], y)
+    simulated = esn.predict(U[3000:], initial_outputs=Y[3000:3050])
+    assert eg.metrics.nrmse(Y[3050:], simulated[50:]) < 0.05
+    again = eg.ESN(100, random_state=0).set_params(**esn.settings_).fit(U[:3000], y)
+    assert_array_equal(again.predict(U), esn.predict(U))
+
+
+def test_outputs_that_are_seldom_measured_are_not_fed_back():
+    seldom = np.where(np.arange(4000) % 4 == 0, Y, np.nan)
+    assert model().fit(U, seldom).settings_["feedback"] is None
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@
 #include "model/relevance.hpp"
 #include "model/selection.hpp"
 #include "model/settings.hpp"
+#include "model/training_rows.hpp"
 
 // Chooses settings in rounds: small pilots rank some openings, and then neighbours of the best;
 // larger ones decide among the few best. The rounds do not depend on the threads or on the time.
@@ -85,10 +86,9 @@ class SettingsSpace {
                 bool driven)
       : open_(OpenSettings::of(requested)) {
     const DataSummary& data = blank.summary();
-    // Missing targets leave nothing to feed back.
-    for (const SeriesView& series : sample.targets) {
-      open_.feedback_scaling = open_.feedback_scaling && !series.to_matrix().hasNaN();
-    }
+    open_.feedback_scaling =
+        open_.feedback_scaling &&
+        std::all_of(sample.targets.begin(), sample.targets.end(), can_feed_back);
     sizes_ = Vector::Ones(blank.first_feedback_col());
     for (Index col = 0; col < blank.inputs; ++col)
       sizes_[col] = size_in_drive(blank, data.inputs, col);

@@ -11,6 +11,21 @@ constexpr Index recovery = 10;
 
 }  // namespace
 
+bool can_feed_back(const SeriesView& targets) {
+  Index known = 0;
+  Index usable = 0;
+  Index recovered_at = 0;
+  for (Index row = 0; row < targets.rows(); ++row) {
+    bool is_gap = false;
+    for (Index col = 0; col < targets.cols(); ++col)
+      is_gap = is_gap || std::isnan(targets(row, col));
+    if (is_gap) recovered_at = row + 1 + recovery;
+    known += is_gap ? 0 : 1;
+    usable += row >= recovered_at ? 1 : 0;
+  }
+  return 3 * usable >= known;
+}
+
 TrainingRows::TrainingRows(const FittedESN& model, const CheckedData& data, Index first_series,
                            bool continues)
     : model_(model),
@@ -50,14 +65,9 @@ Matrix TrainingRows::fed_back_outputs(Index series) const {
     }
   }
   if (!outputs.hasNaN()) return outputs;
-  if (!model_.trained() && !OpenSettings::of(model_.requested).feedback_scaling) {
-    // Holding the last value bridges a few gaps, but not many, nor one at the very end.
-    const SeriesView& targets = data_.targets[series];
-    const bool is_dense =
-        2 * recovery * outputs.array().isNaN().rowwise().any().count() > outputs.rows();
-    if (is_dense || targets.middle_rows(targets.rows() - 1, 1).to_matrix().hasNaN())
-      check_batch(data_.targets, "y, which is fed back,");
-  }
+  const bool is_feedback_given = !OpenSettings::of(model_.requested).feedback_scaling;
+  if (!model_.trained() && is_feedback_given && !can_feed_back(data_.targets[series]))
+    check_batch(data_.targets, "y, which is fed back,");
   if (!model_.trained() || data_.context.size() > 0) return outputs;
   const Loop loop{data_.inputs[series], 0, outputs.rows(), {}, outputs, start_.data()};
   run_loops_or_throw(model_, LoopWiring::of(model_, 0), {loop},

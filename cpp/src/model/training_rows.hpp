@@ -5,6 +5,10 @@
 
 namespace echogate { inline namespace ECHOGATE_ABI {
 
+/// Whether these targets have few enough gaps to be fed back in a first fit. Each gap is bridged
+/// with the last known value, and the rows just after it are not fitted: a third must be left.
+bool can_feed_back(const SeriesView& targets);
+
 /// Checked data as rows for a model's readouts. The model and the data must outlive it.
 class TrainingRows {
  public:
