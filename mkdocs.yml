@@ -22,6 +22,7 @@ nav:
       - tutorials/anomalies.md
       - tutorials/sequences.md
       - tutorials/forecast.md
+      - tutorials/table.md
       - tutorials/device.md
   - Guide:
       - Echo state networks:
@@ -35,6 +36,7 @@ nav:
       - Other models:
           - classification.md
           - forecasting.md
+          - tables.md
           - grn.md
       - Running elsewhere:
           - pytorch.md
