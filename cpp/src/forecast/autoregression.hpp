@@ -15,7 +15,7 @@ class Autoregression {
   /// centred and have no gaps; those that are NaN in `known` are no targets.
   Autoregression(const Values& values, const Values& known, std::vector<Index> lags);
 
-  /// The `steps` that follow, kept within reach of the values' own range.
+  /// Forecasts `steps` values, and keeps them near the range of the given ones.
   Values continuation(const Values& values, Index steps) const;
 
   /// The size of the error at each of these steps.
@@ -30,8 +30,8 @@ class Autoregression {
   double sigma_ = 0;
 };
 
-/// The lags around the first `cycles` multiples of `main`, and around `longer` if that is not 0,
-/// that leave enough of `count` values to learn from.
+/// The lags around the first `cycles` multiples of `main`, and around `longer` unless that is 0. A
+/// lag is left out if too few of the `count` values would remain to learn from.
 std::vector<Index> seasonal_lags(Index main, Index cycles, Index longer, Index count);
 
 }}

@@ -11,19 +11,21 @@ namespace {
 
 constexpr Index stored_quantiles = 401;
 
-/// The evidence at which the observed errors and Student's t count the same.
+/// With this many independent errors, their quantiles and those of Student's t have equal weight.
 constexpr double prior_evidence = 10;
 
-/// The same for the distance from the median to the mean, and none.
+/// With this many independent errors, half of their skew (the mean less the median) is believed.
 constexpr double skew_evidence = 100;
 
-/// In spreads. Greater errors count as this much, so that one shock moves neither mean nor spread.
+/// Errors are clipped at this many spreads, so that one shock moves neither the mean nor the
+/// spread.
 constexpr double largest_error = 6;
 
-/// From this few training rows, bands get half of their greatest widening.
+/// Bands are widened for overfitting by up to a third, and by half of that at this many training
+/// rows.
 constexpr double rows_overfitted = 1800;
 
-/// The errors' log size is floored and capped, which flattens its slopes by about this factor.
+/// Flooring and capping the errors' log size shrinks its regression slopes by about this factor.
 constexpr double flattening = 1.4;
 
 constexpr double largest_log_factor = 1.2;
@@ -35,8 +37,8 @@ double quantile(const double* sorted, Index count, double level) {
   return sorted[below] + ((place - static_cast<double>(below)) * rise);
 }
 
-/// Of Student's t at five degrees of freedom. With tan a = t / sqrt 5, the probability that
-/// |T| < t is (2 / pi) (a + sin a cos a (1 + 2/3 cos^2 a)).
+/// A quantile of Student's t with five degrees of freedom, by bisection. With tan a = t / sqrt 5,
+/// the probability that |T| < t is (2 / pi) (a + sin a cos a (1 + 2/3 cos^2 a)).
 double student_quantile(double level) {
   const double right_angle = std::acos(0.0);
   const double central = std::abs((2 * level) - 1);
@@ -51,11 +53,11 @@ double student_quantile(double level) {
   return std::copysign(std::sqrt(5.0) * std::tan(low), level - 0.5);
 }
 
-/// One kind's errors over their spreads, at one step ahead.
+/// The errors of one kind of series at one step ahead, each divided by its spread.
 struct StepErrors {
   std::vector<double> all;
   std::vector<double> recent;  ///< Sorted.
-  double evidence = 0;         ///< How many of the recent have horizons that do not overlap.
+  double evidence = 0;         ///< How many recent errors are from horizons with no overlap.
 
   StepErrors(const Examples& examples, const Matrix& errors, const Values& factors, Kind kind,
              Index step) {
@@ -77,8 +79,8 @@ struct StepErrors {
   }
 };
 
-/// The recent errors give the bands their shape. Where the median and the mean lie comes from all
-/// errors, pooled over the steps ahead, or one bad year would be forecast again.
+/// The bands take their shape from the recent errors. Their centre and skew come from all errors,
+/// pooled over the steps ahead; otherwise one bad year would be forecast again.
 Calibration calibrate_kind(const Examples& examples, const Matrix& errors, const Values& factors,
                            Kind kind) {
   const Index horizon = errors.cols();
@@ -107,7 +109,8 @@ Calibration calibrate_kind(const Examples& examples, const Matrix& errors, const
     medians[step] = trust * std::clamp(median_of(values), -largest_error, largest_error);
   });
   if (is_sparse(kind)) return result;  // its readouts have found the mean
-  // Near zero the base path is a mean, and two reweighted passes stop short of the median below.
+  // For a noisy series near zero, the base path is a mean, which lies above the median. Two
+  // reweighted passes do not get all the way down, so the quantiles are shifted by the rest.
   const double shortfall = kind == Kind::noisy ? std::min(medians.mean(), 0.0) : 0;
   flat(result.quantiles) += shortfall;
   result.skew = (means - medians).mean() + shortfall;
@@ -137,7 +140,8 @@ SpreadModel SpreadModel::fit(const Examples& examples, const Matrix& errors) {
   }
   if (counts.sum() < 1) return {};
 
-  // Each step's own mean size is left to the calibration. A value is in `horizon` origins' errors.
+  // Each step's mean size is subtracted, as the calibration accounts for it. One value is in the
+  // errors of `horizon` origins, so rows are far from independent, and the penalty grows with it.
   Eigen::MatrixXd gram = Eigen::MatrixXd::Zero(terms + 1, terms + 1);
   Vector cross = Vector::Zero(terms + 1);
   Vector features(terms + 1);

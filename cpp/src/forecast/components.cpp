@@ -10,14 +10,16 @@
 namespace echogate { inline namespace ECHOGATE_ABI {
 namespace {
 
-/// A longer season has few cycles, and the main one takes up what has changed of late.
+/// The weight of a longer season's cycle, relative to the next cycle. It forgets slowly, because it
+/// has few cycles, and because the main season is fitted again afterwards to follow recent change.
 constexpr double longer_season_decay = 0.9;
 
-/// A few sales that fall in one phase by chance look like a weak season.
+/// A sparse series' season is ignored below this strength, since a few sales that fall in one phase
+/// by chance look like a weak season.
 constexpr double least_sparse_strength = 0.7;
 
-/// The rows of the window and then of the horizon. Gaps lose whole cycles of the longest season,
-/// so that the window reaches across them.
+/// The rows of the window, and then those of the horizon. A long gap is shortened by whole cycles
+/// of the longest season, so that the window reaches across it and stays in phase.
 std::vector<Index> rows_around(const SeriesView& values, Index end, Index horizon,
                                const Recipe& recipe) {
   const Index cycle = recipe.seasons.back();
@@ -49,7 +51,8 @@ std::vector<Index> phases_of(const std::vector<Index>& rows, Index length, const
   return phases;
 }
 
-/// Gaps are first filled by straight lines, and then by the season that those give.
+/// Fits a season. Gaps are filled with straight lines for a first estimate, and then with that
+/// estimate for a second.
 Season season_of(const Values& values, const std::vector<Index>& phases, Index length,
                  double decay) {
   const auto form = Season::Form::multiplicative_if_positive;
@@ -61,7 +64,7 @@ Season season_of(const Values& values, const std::vector<Index>& phases, Index l
   return {values, whole, phases, length, form, decay};
 }
 
-/// Looks at the last `steps` values, before anything is removed from them.
+/// Sets `zero_share` and `counts` from the last `steps` values, before any component is removed.
 void count_zeros(Adjusted& adjusted, Index steps) {
   const Decomposition& parts = adjusted.parts;
   const Values recent = parts.rest.tail(std::min(parts.count(), steps)) * parts.unit;
@@ -70,7 +73,7 @@ void count_zeros(Adjusted& adjusted, Index steps) {
   adjusted.counts = (recent.isNaN() || recent == recent.floor()).all();
 }
 
-/// Closes the phases of a season that have had more zeros in a row than chance would give.
+/// Marks as closed each phase that has always been zero, if that is too many zeros for chance.
 void find_closed_phases(Adjusted& adjusted, Index length) {
   const Decomposition& parts = adjusted.parts;
   const std::vector<Index> phases = phases_by_step(parts.rows, length);
@@ -85,7 +88,8 @@ void find_closed_phases(Adjusted& adjusted, Index length) {
   }
 }
 
-/// The main season, each longer one, and then what has changed in the main one of late.
+/// Removes the main season, and then each longer one. If there are longer ones, it removes the main
+/// season once more, which takes up its recent changes.
 void remove_seasons(Adjusted& adjusted, const SeriesData& data, const Recipe& recipe) {
   Decomposition& parts = adjusted.parts;
   std::vector<Index> lengths = recipe.seasons;

@@ -7,10 +7,10 @@ namespace echogate { inline namespace ECHOGATE_ABI {
 /// A window with everything removed but its level and trend.
 struct Adjusted {
   Decomposition parts;
-  Values values;               ///< The window's, before any but the effects were removed.
+  Values values;               ///< The window with only the effects removed.
   Component seasons;           ///< What the seasons removed.
-  double season_strength = 0;  ///< That of the main one.
-  double zero_share = 0;       ///< Of the recent values, if none is negative.
+  double season_strength = 0;  ///< The main season's, from 0 to 1.
+  double zero_share = 0;       ///< The share of zeros in the recent values; 0 if any is negative.
   bool counts = false;         ///< Whether those are whole numbers, and some are zero.
   Values open;  ///< For each step ahead, 0 if its phase has always been zero, and else 1.
 

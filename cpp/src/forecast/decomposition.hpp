@@ -11,7 +11,7 @@ struct Component {
 
   static Component none(Index steps) { return {Values::Ones(steps), Values::Zero(steps)}; }
 
-  /// Becomes itself and, within its rest, the `next`.
+  /// Combines this component with the `next`, which was found in what this one left.
   void then(const Component& next) {
     offset += factor * next.offset;
     factor *= next.factor;
@@ -30,7 +30,8 @@ struct Decomposition {
   double lowest, highest;  ///< See Window.
   bool nonnegative;
 
-  /// For each step ahead, how much less sure the components are than usual; 1 or more.
+  /// For each step ahead, a factor of 1 or more on the spread, for components that are
+  /// extrapolated.
   Values widening;
 
   Decomposition(const Window& window, std::vector<Index> steps)

@@ -14,8 +14,9 @@ namespace {
 
 constexpr Index fewest_values = 8;
 
-/// What makes a column's surprises. They are white noise if the column is a wandering level that a
-/// smoother of this `speed` follows, with departures of which the share `persistence` lasts a step.
+/// Turns a column into its surprises: what its own past does not predict. The prediction is a
+/// level, exponentially smoothed at this `speed`, plus `persistence` times the last departure from
+/// it.
 struct Filter {
   double speed;
   double persistence = 0;
@@ -32,8 +33,8 @@ struct SurpriseFit {
   Values t_squares;
 };
 
-/// The regressors' surprises and then two targets', the values and their logarithms, as columns of
-/// about unit norm. Rows without a surprise are zero.
+/// The surprises of each regressor, scaled to about unit norm, and then those of two targets: the
+/// values and their logarithms. Rows without a surprise are zero.
 class SurpriseTable {
  public:
   SurpriseTable(const Regressors& regressors, const Values& values, Index cycle, Filter filter)
@@ -106,7 +107,8 @@ class SurpriseTable {
     const double noise = squares / std::max(freedom_ - size_, 1 + (freedom_ / 4));
     const EvidenceRidge ridge(gram, cross, noise * (1 + correlation) / (1 - correlation), groups);
     const Values residuals = residuals_of(ridge.weights);
-    // Laplace's likelihood of the values themselves, so a logarithm's slope comes in.
+    // The loss is minus the Laplace log-likelihood of the values themselves. A fit of logarithms
+    // therefore adds its Jacobian, the mean logarithm, which makes the two forms comparable.
     const double loss = std::log((residuals.abs().sum() / known_.count()) + 1e-9) +
                         (logarithmic ? mean_logarithm_ + (1.0 / known_.count()) : 0);
     return {logarithmic, loss, known_.select(residuals, gap),
@@ -156,7 +158,8 @@ SurpriseFit best_fit(const Regressors& regressors, const Values& values, Index c
   return best;
 }
 
-/// The weights that fit the means over each `day` rows. Within a day, the year would not show.
+/// Regresses the means over each `day` rows. The yearly pattern changes too little from one row to
+/// the next to show in their surprises.
 Vector fit_to_days(const Regressors& regressors, const Values& values, Index day) {
   const auto means_of = [&, days = values.size() / day](const Values& column) -> Values {
     return Eigen::Map<const Eigen::ArrayXXd>(column.data(), day, days).colwise().mean();
@@ -202,7 +205,7 @@ Effects::Effects(const SeriesData& data, const Recipe& recipe, Index end, Index 
   for (const auto& [column, distances] : regressors.excesses) {
     widening_ += distances.abs().log1p();
     if (column < 0) continue;
-    // A slope is followed beyond the known range only as far as it is sure.
+    // Beyond a covariate's known range, its slope is followed further the more significant it is.
     const double reach = std::max(0.25, fit.t_squares[column] / 25);
     effect_ += fit.weights[column] * distances.max(-reach).min(reach);
   }

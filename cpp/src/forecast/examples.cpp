@@ -47,7 +47,8 @@ Examples::Examples(const Panel& panel, Index horizon, const Recipe& recipe, Rand
   for (Index index = 0; index < panel.size(); ++index) {
     all.emplace_back(SeriesData::of(panel, {}, index), horizon, recipe);
   }
-  // Neighbouring origins of fine steps are much alike, so those are drawn from a longer stretch.
+  // With steps under a day, neighbouring origins are much alike, so they are sampled from a longer
+  // stretch.
   const Index thinning = recipe.has_fine_steps() ? 4 : 1;
   const Index share = thinning * origins_wanted / panel.size();
   const Index depth = horizon + std::max(thinning * origins_per_series, share);

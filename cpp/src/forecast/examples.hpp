@@ -14,7 +14,7 @@ struct Examples {
   Cases cases;
   std::vector<Index> ends;  ///< How many rows of its series lie before each origin.
   Matrix targets;           ///< The distance from the base path; NaN where there is none to learn.
-  Matrix weights;           ///< What makes an absolute error one of the seasonal naive forecast's.
+  Matrix weights;           ///< Turn an error in scales into one in seasonal naive errors.
   Matrix spreads;
 
   /// The scales of sparse origins over their mean, and 0 for the others.

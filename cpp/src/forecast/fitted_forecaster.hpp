@@ -10,7 +10,7 @@ namespace echogate { inline namespace ECHOGATE_ABI {
 extern template Value to_value(const ForecasterOptions&);
 extern template ForecasterOptions from_value(const Value&);
 
-/// All that a Forecaster has learned. It stays where it was made, since `panel` views `history`.
+/// All that a Forecaster has learned. It cannot be copied or moved, as `panel` views `history`.
 struct FittedForecaster {
   ForecasterOptions options;
   Recipe recipe;
@@ -21,7 +21,8 @@ struct FittedForecaster {
 
   std::vector<Member> members;  ///< They learn what the blend leaves.
 
-  /// From the first member's features to what the members leave, in units of `network_scale`.
+  /// The GRN readout. It predicts the members' remaining error, in units of `network_scale`, from
+  /// the first member's features.
   FittedReadout network;
   Vector network_scale;
 

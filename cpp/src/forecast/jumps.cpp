@@ -6,10 +6,11 @@
 namespace echogate { inline namespace ECHOGATE_ABI {
 namespace {
 
-/// In units of the usual difference between a change and that of a cycle before.
+/// The smallest jump, in units of the usual difference between a change and that of a cycle before.
 constexpr double least_jump = 10;
 
-/// A jump that fewer values follow may yet be a shock, and is left to the level's smoothers.
+/// A level shift needs this many values after it. With fewer it may yet prove a shock, so it is
+/// left to the smoothers of the level.
 constexpr Index values_to_confirm = 3;
 
 struct Jump {
@@ -22,9 +23,9 @@ std::vector<Jump> find_jumps(const Values& changes, Index cycle) {
   const Values sizes = (changes.tail(pairs) - changes.head(pairs)).abs();
   const double usual = usual_size(sizes);
   std::vector<Jump> jumps;
-  if (2 * (sizes <= 1e-3 * usual).count() > pairs) return jumps;  // pulses are what it is about
+  if (2 * (sizes <= 1e-3 * usual).count() > pairs) return jumps;  // a series of pulses
   const double limit = least_jump * usual;
-  if ((sizes > 0.6 * limit).count() > 8 + (pairs / 100)) return jumps;  // they are no exception
+  if ((sizes > 0.6 * limit).count() > 8 + (pairs / 100)) return jumps;  // too many to be one-offs
   for (Index step = 0; step < changes.size(); ++step) {
     double least = unbounded;
     double most = -unbounded;
@@ -44,8 +45,8 @@ std::vector<Jump> find_jumps(const Values& changes, Index cycle) {
   return jumps;
 }
 
-/// How many steps from a jump, forwards (1) or backwards (-1), the changes beyond those of a
-/// neighbouring cycle have undone most of it. Over `reach` if they do not within that many.
+/// Counts the steps after a jump (`direction` 1) or before it (-1) until two thirds of it are
+/// undone, net of the seasonal change. Returns `reach + 1` if that takes more than `reach`.
 Index steps_until_undone(const Values& changes, const Jump& jump, Index cycle, Index direction,
                          Index reach) {
   double left = jump.size;
@@ -60,8 +61,8 @@ Index steps_until_undone(const Values& changes, const Jump& jump, Index cycle, I
   return reach + 1;
 }
 
-/// Whether the changes after a shift have grown or shrunk with the level. Where that is yet to be
-/// seen, the answer is the one that leaves the earlier changes smaller.
+/// Whether a shift is multiplicative: the changes after it have grown or shrunk with the level.
+/// With too few values to tell, it chooses the form that makes the earlier changes smaller.
 bool scales_changes(const Values& changes, const Jump& shift, Index cycle, double ratio) {
   const Index after = std::min(changes.size() - shift.step, std::max<Index>(cycle, 12));
   const Index back = round_up(after + 1, cycle);

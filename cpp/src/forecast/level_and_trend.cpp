@@ -18,7 +18,8 @@ double least_squares_slope(const Eigen::Ref<const Values>& values) {
   return 12 * sum / (count * ((count * count) - 1));
 }
 
-/// From 0 to 1, by the least share of the whole `slope` that a third of the values has.
+/// How steady the trend is, from 0 to 1. It is 0 if any third of the values has under 0.4 of the
+/// whole `slope`, and 1 if each third has over 0.8 of it.
 double steadiness_of_trend(const Values& values, double slope) {
   const Index third = values.size() / 3;
   if (third < 4) return 0;
@@ -41,7 +42,7 @@ LevelAndTrend::LevelAndTrend(const Values& values, Trend trend)
   const Bank speeds{0.05, 0.1, 0.2, 0.3, 0.45, 0.6, 0.8, 1};
   const Index count = values.size();
 
-  // Each starts from the mean of the first values, as it would weigh them going backwards.
+  // Each smoother starts from a mean of the first values, with its own weights reversed in time.
   Bank weights = Bank::Ones();
   Bank total = Bank::Zero();
   for (Index step = 0; step < std::min<Index>(count, 400); ++step) {  // no denormal weights

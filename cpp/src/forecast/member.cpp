@@ -83,7 +83,8 @@ void Member::fill(MatrixRef<double> features, const Cases& cases, Index first,
     states.rows_kept = RowsKept::last;
     run(*reservoir_, scaler, pieces, states, {0, false});
   }
-  // Turning the features back is the same as turning the target over, and the output back.
+  // A mirrored series needs its target and its output negated. The readout is linear, so negating
+  // its features does both.
   for (Index row = 0; row < features.rows(); ++row) {
     features.row(row) *= sign(cases.shapes[first + row]);
   }

@@ -9,21 +9,24 @@ namespace {
 /// With one value nothing is known of the changes, so they are taken to be this share of it.
 constexpr double lone_value_spread = 0.25;
 
-/// In typical changes. A straight line has no errors, but others must be measured against it.
+/// The least one-step spread, in typical changes. A straight line has no errors, and its later
+/// errors would otherwise be divided by zero.
 constexpr double least_sigma = 0.02;
 
 /// From this many values on, a series has autoregressions of its own.
 constexpr Index long_window = 300;
 
-/// What was learned from n values serves for n over this many more.
+/// Effects that were learned from n values are kept for n / staleness more origins, and
+/// autoregressions for half as many.
 constexpr Index staleness = 6;
 
-/// The autoregressions return to the mean of this many values, or of the whole cycles they are in.
+/// Far ahead, the autoregressions return to the mean of this many last values, rounded up to whole
+/// cycles.
 constexpr Index fewest_for_mean = 168;
 
 constexpr double largest_alternative = 8;
 
-/// Within this many typical changes of zero, errors are skewed.
+/// A series whose level is within this many typical changes of zero has skewed errors.
 constexpr double noisy_level = 8;
 
 double seasonal_naive_error(const Values& values, Index season_length) {
@@ -132,7 +135,8 @@ void OriginReader::continue_by_autoregression(const Adjusted& adjusted, const Va
   Values from_seasonal =
       with_seasons_.continuation(seasonal, steps).tail(horizon) + seasonal_mean + rise;
   from_seasonal = (from_seasonal - offset.tail(horizon)) / factor.tail(horizon);
-  // With few cycles, or a year that its lags do not keep to, it cannot carry the season itself.
+  // The seasonal autoregression is dropped if it has few cycles to learn from, or if the season is
+  // a calendar year, which fixed lags do not follow.
   if (count < 8 * main || recipe_.is_year(main)) from_seasonal = from_plain;
 
   const Values ahead = Values::LinSpaced(horizon, 1, horizon) + origin.steps_unseen;
@@ -144,7 +148,7 @@ void OriginReader::continue_by_autoregression(const Adjusted& adjusted, const Va
   origin.alternatives << level - origin.base, from_seasonal - from_plain,
       plain.tail(main).mean() + plain_mean + rise - origin.base,
       plain.tail(std::min(count, 4 * anchor)).mean() + plain_mean + rise - origin.base;
-  // A path that lies far off is one that does not suit this series.
+  // A path far from the base path does not suit this series, so its distance is squashed.
   flat(origin.alternatives) =
       largest_alternative * (flat(origin.alternatives) / largest_alternative).tanh();
 }

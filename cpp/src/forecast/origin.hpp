@@ -34,13 +34,14 @@ struct Origin {
   bool flat = false;    ///< Whether the base path explains the window exactly, leaving no scale.
 };
 
-/// Describes one series from one origin after another. What is slow to learn and slow to change is
-/// kept from an earlier origin, while that is recent.
+/// Describes one series at one origin after another. Its effects and autoregressions are costly to
+/// fit and change slowly, so they are reused from a recent origin.
 class OriginReader {
  public:
   OriginReader(const SeriesData& data, const Recipe& recipe) : data_(data), recipe_(recipe) {}
 
-  /// The origin before row `end`, which follows some value and does not precede an earlier call's.
+  /// The origin before row `end`. Some value must lie before it, and `end` must not fall from one
+  /// call to the next.
   Origin at(Index end, Index horizon);
 
  private:

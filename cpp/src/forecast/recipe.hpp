@@ -37,8 +37,8 @@ struct Recipe {
   /// How many steps before an origin give its seasons, level and trend.
   Index window() const;
 
-  /// How many values before an origin bear on it at all. The effects of covariates and of the
-  /// calendar come from up to three years.
+  /// How many values before an origin can affect its forecast. The effects of covariates and of the
+  /// calendar are learned from up to three years.
   Index memory(bool has_covariates) const;
 
   /// Throws std::invalid_argument unless it is usable.

@@ -81,7 +81,7 @@ Index find_longer_season(const Batch& series, Index main, bool week_is_offered) 
     }
   });
 
-  // Each cycle is taken for one observation. Multiples of a season dip too, so the shortest wins.
+  // Each cycle counts as one observation. Multiples of a season dip too, so the shortest wins.
   dips /= cycles.max(1);
   Index best = 1;
   for (Index k = 2; k <= most_cycles && cycles[k] > 0; ++k) {

@@ -9,8 +9,8 @@ struct Shape {
   static constexpr int steps = 24;
   static constexpr int spread_term_count = 9;
 
-  Eigen::Array<double, steps, 1> changes;    ///< Of the last adjusted values, squashed.
-  Eigen::Array<double, steps, 1> distances;  ///< Of the same from the level, squashed.
+  Eigen::Array<double, steps, 1> changes;    ///< asinh of the last adjusted values' changes.
+  Eigen::Array<double, steps, 1> distances;  ///< asinh of their distances from the level.
 
   /// Each smoother's distance from the level, the slope, and the mean change.
   Eigen::Array<double, LevelAndTrend::smoothers + 2, 1> linear_terms;
@@ -18,10 +18,10 @@ struct Shape {
   /// Within [-1, 1]: how sure the trend is, and how steep.
   Eigen::Array<double, 2, 1> trend;
 
-  /// Within [-1, 1]: how fast the level moves, how strong the season is, and how near zero is.
+  /// Within [-1, 1]: the smoothing speed, the season's strength, and the level's nearness to zero.
   Eigen::Array<double, 3, 1> sign_free_terms;
 
-  /// What tells whether the errors will be larger or smaller than the spread says.
+  /// The regressors from which `SpreadModel` corrects the spread.
   Eigen::Array<double, spread_term_count, 1> spread_terms;
 
   Shape() = default;

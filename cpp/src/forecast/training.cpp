@@ -9,13 +9,13 @@ namespace {
 constexpr int reweighting_passes = 2;
 constexpr int blending_passes = 3;
 
-/// In scales. A sale this far beyond the usual counts as no greater.
+/// A sparse series' targets are clipped at this many scales.
 constexpr double largest_sparse_target = 10;
 
 /// Errors below this many scales count as squared ones, which keeps the weights finite.
 constexpr double smallest_error = 0.3;
 
-/// What the network learns is cut off at this many mean errors, so that it too aims at the median.
+/// The network's targets are clipped at this many mean errors, so that it too aims near the median.
 constexpr double largest_residual = 2;
 
 /// From this many series on, their static covariates can be learned from.
@@ -31,7 +31,7 @@ Vector ridge_weights(const Samples& samples, double reg) {
   return readout.linear.weights.transpose();
 }
 
-/// A row's weight towards the least absolute error, given its error in the pass before.
+/// A row's weight in iteratively reweighted least squares, which leads to the least absolute error.
 double absolute_weight(const Examples& examples, const Matrix& errors, Index row, Index step) {
   return examples.weights(row, step) / std::max(std::abs(errors(row, step)), smallest_error);
 }
@@ -67,8 +67,8 @@ Matrix fit_blend(FittedForecaster& model, const Examples& examples) {
 /// Fits a member's ridge readouts for each step ahead, and returns the errors that remain.
 ///
 /// For ordinary series, rows are weighted by 1 / |error| of the pass before, which leads towards
-/// the median. That of a sparse series is mostly zero, so theirs aim at the mean; as the variance
-/// of a count grows with its size, larger series' scaled errors count more.
+/// the median. A sparse series' median is mostly zero, so its readouts aim at the mean. The
+/// variance of a count grows with its size, so there the scaled errors of larger series count more.
 Matrix fit_readouts(Member& member, Matrix& table, const Examples& examples, const Matrix& targets,
                     double reg) {
   const Columns columns = member.columns();

@@ -6,13 +6,13 @@
 namespace echogate { inline namespace ECHOGATE_ABI {
 namespace {
 
-/// The limits lie this many times the range of the ordinary values beyond them. Peaks that repeat,
-/// or that a covariate may explain, are real up to the greater distance.
+/// A value is a recording error if it lies beyond the ordinary values by this many times their
+/// range. Peaks that repeat, or that a covariate may explain, are allowed the greater distance.
 constexpr double lone_distance = 50;
 constexpr double peak_distance = 1000;
 
-/// All but the 2% at each end are ordinary. If they are all equal, pulses are what the series is
-/// about, and there are no limits.
+/// Sets the window's `lowest` and `highest`. The ordinary values are all but the 2% at each end. If
+/// those are all equal, the series consists of pulses, and gets no limits.
 void find_limits(Window& window, bool may_be_explained) {
   std::vector<double> seen;
   seen.reserve(window.values.size());

@@ -15,7 +15,7 @@ inline constexpr double tiny = 1e-300;
 /// The mean of these sizes, which a few huge ones hardly raise.
 double usual_size(const Values& sizes);
 
-/// The middle one, or the later of the two.
+/// The median; of an even count, the greater of the two middle values.
 double median_of(Values values);
 
 /// Gaps filled linearly, and flat at the ends; zeros if there is no value at all.

@@ -6,7 +6,7 @@
 namespace echogate { inline namespace ECHOGATE_ABI {
 namespace {
 
-/// The value that a tenth of them exceed; 0 if there are none. It reorders them.
+/// The 90th percentile, or 0 if there are no values. It reorders them.
 double top_decile(std::vector<double>& values) {
   if (values.empty()) return 0;
   const auto place = values.begin() + (size_of(values) * 9 / 10);

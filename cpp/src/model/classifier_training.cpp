@@ -70,8 +70,8 @@ void train_on_plain_states(FittedClassifier& fit, const ClassifierOptions& optio
   fit.readout.summaries.clear();
 }
 
-/// The readout's cost for each sequence grows with their number. The units fall just fast enough to
-/// keep the whole cost for each about level.
+/// The automatic number of units. The readout's cost for each sequence grows with the number of
+/// sequences, so the units fall just fast enough to keep the total cost for each about level.
 Index automatic_units(Index sequences) {
   const double units = 2048 * std::pow(400 / static_cast<double>(sequences), 1.5);
   return std::clamp<Index>(std::lround(units) / 64 * 64, 320, 2048);
@@ -90,8 +90,8 @@ std::vector<Index> stratified(std::vector<Index> used, const std::vector<Index>&
   return chosen;
 }
 
-/// To zero mean and nearly unit deviation. A twentieth of the mean deviation of its kind is added
-/// to a feature's own, so that one which hardly varies is not blown up.
+/// Scales features to zero mean and nearly unit deviation. A twentieth of the mean deviation of its
+/// kind is added to a feature's own, so that one which hardly varies is not blown up.
 Scaler threshold_feature_scaler(const ConstMatrixRef<double>& features) {
   Scaler scaler{Vector::Zero(features.cols()), Vector::Zero(features.cols())};
   const auto rows = static_cast<double>(features.rows());
@@ -155,7 +155,7 @@ void train_on_thresholds(FittedClassifier& fit, const ClassifierOptions& options
   features.feature_scaler = threshold_feature_scaler(checked.features());
   features.scale(checked.features());
 
-  // Stronger ones can lower the squared error, but only by shrinking towards the largest class.
+  // Stronger penalties can lower the squared error, but only by shrinking to the largest class.
   std::vector<double> penalties{0.001 * width, 0.02 * width, 0.3 * width};
   if (options.reg) penalties = {*options.reg};
   const auto for_each_window = [&](const auto& visit) {

@@ -51,7 +51,7 @@ ReservoirOptions plain_reservoir_of(const ClassifierOptions& options, Index inpu
   plain.dtype = options.dtype.value_or(Precision::float64);
   refuse_unused_options(plain, usual);
 
-  // A classifier's file holds no state, so nothing in it pays for the memory of a long delay.
+  // A classifier's file holds no state, so its size does not bound the memory that a delay needs.
   constexpr Index most_remembered = 1'000'000;
   const Index remembered = Layout(plain, inputs).units.first;
   require(remembered <= most_remembered, "a classifier's Delays may remember at most ",

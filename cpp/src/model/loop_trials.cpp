@@ -16,7 +16,7 @@ double movement_of(const SeriesView& rows, const Vector& scale) {
          std::sqrt(static_cast<double>(scale.size()));
 }
 
-/// About 25 of the data's cycles, judged by how much it changes in a step, within bounds.
+/// A trial's length: about 25 of the data's cycles, judged by how much it changes in a step.
 Index steps_to_judge(const Scaler& units, const CheckedData& data) {
   double squares = 0;
   double count = 0;

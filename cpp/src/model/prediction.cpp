@@ -193,7 +193,7 @@ MatrixOf<T> ESN::transform(const Batch& X, const Start& start, Signal signal) co
   for (Index member = 0; member < size_of(model.members); ++member) {
     driven.run_member(member, {signals.data() + (member * size), signals.cols(), signal});
   }
-  // Unlike a feature, a state that has overflowed stays so, which spares a pass over them all.
+  // A state that has overflowed stays so, unlike a feature, so only the last need be checked.
   if (signal == Signal::features || !driven.ends_are_finite(signals))
     driven.require_finite(signals);
   return signals;

@@ -58,8 +58,9 @@ Scaler target_scaler_for(Moments moments, bool centre) {
   return Scaler::standardizing(moments);
 }
 
-/// How strongly the reservoir hears each input. A few events are too few to learn how they change
-/// its response to the other inputs, so they reach the readout mostly through `ExtendedStates`.
+/// The gain on each input's weights, which is lower for rare events. A few events are too few to
+/// learn how they interact with the other inputs, so they reach the readout mostly through
+/// `ExtendedStates`.
 Several<double> input_gains(const DataSummary& summary, Index inputs, Index features) {
   Several<double> gains;
   gains.assign(inputs, 1.0);
