@@ -21,10 +21,6 @@ NO_RESULT = (None, "None", "NoReturn")
 RESULTS = {"Backtest", "Forecast", "Forgetting", "Gradients", "MemoryCapacity", "Scores", "Stream"}
 
 
-#: Modules whose docstrings are still to be completed.
-UNFINISHED = ("nn.", "regressor.")
-
-
 def public_modules():
     """The package, the modules that it exports, and those that a user imports by name."""
     exported = [name for name in eg.__all__ if inspect.ismodule(getattr(eg, name))]
@@ -93,7 +89,6 @@ def is_a_base(item):
 def test_every_public_callable_is_documented():
     assert {"esn.ESN.fit", "stream.Stream.step", "_estimator.Estimator.set_output"} <= ITEMS.keys()
     missing = {name: gaps for name, item in ITEMS.items() if (gaps := what_is_missing(item))}
-    missing = {name: gaps for name, gaps in missing.items() if not name.startswith(UNFINISHED)}
     assert not missing, "\n".join(f"{name}: {', '.join(gaps)}" for name, gaps in missing.items())
 
 

@@ -8,7 +8,7 @@ import griffe
 class Tidy(griffe.Extension):
     def on_object(self, *, obj, **_):
         if obj.name.startswith("__"):
-            obj.public = False
+            obj.public = obj.name == "__call__"
         if obj.is_class:
             for parameter in obj.parameters:
                 parameter.default = without_lambda(parameter.default)

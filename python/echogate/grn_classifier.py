@@ -28,12 +28,18 @@ class GRNClassifier(TableModel, Classifier):
     """Gives each row of a table one of two or more labels, with probabilities.
 
     It is the network of `GRNRegressor` under a softmax, trained on the cross entropy. It takes the
-    same tables and has the same attributes, and the same parameters but `loss` and `quantiles`.
+    same tables, and has the same attributes.
 
     Parameters
     ----------
     class_weight
         A weight for each label, 1 if left out; or "balanced" to give all classes the same total.
+    hidden_size, n_blocks, dropout, norm, embedding_size, n_bins, n_networks
+        The networks, as in `GRNRegressor`.
+    max_epochs, batch_size, learning_rate, weight_decay, max_grad_norm, validation_fraction
+        Their training, as in `GRNRegressor`.
+    patience, standardize, dtype, n_threads, random_state, progress
+        As in `GRNRegressor`.
 
     Attributes
     ----------

@@ -13,6 +13,7 @@ from ._extras import import_extra
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+__all__ = ["attractor", "field", "importances", "prediction", "states"]
 
 _MOST_PANELS = 6
 

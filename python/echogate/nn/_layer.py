@@ -45,7 +45,25 @@ class Layer(Persistent):
         vars(self).update(_native=_NATIVE_TYPES[dtype](options, seed), _dtype=np.dtype(dtype))
 
     def __call__(self, x: Any, context: Any = None) -> Any:
-        """Inference: no dropout, running statistics, nothing kept."""
+        """Compute the output for inference: with no dropout, running statistics, and no tape.
+
+        Parameters
+        ----------
+        x
+            `(rows, features)`. A gated residual network, or a layer made of them, also takes
+            `(batch, time, features)`.
+        context
+            For a layer with a `context_size`: a row for each row of `x`, or one for each series.
+
+        Returns
+        -------
+        ndarray
+
+        Examples
+        --------
+        >>> eg.Linear(3, 2)(np.ones((5, 3))).shape
+        (5, 2)
+        """
         if context is not None:
             context = self._array(context, "context")
         return self._output(self._native.infer(self._input(x), context))
@@ -53,10 +71,32 @@ class Layer(Persistent):
     def forward(
         self, x: Any, context: Any = None, *, training: bool = True, seed: int | None = None
     ) -> tuple[Any, object]:
-        """The output, and a tape for `backward`.
+        """Compute the output, and record a tape for `backward`.
 
-        In training it applies dropout, whose masks `seed` fixes, and updates running statistics.
-        A tape keeps its own copy of the inputs, and the weights that it was made with.
+        Parameters
+        ----------
+        x
+            `(rows, features)`. A gated residual network, or a layer made of them, also takes
+            `(batch, time, features)`.
+        context
+            For a layer with a `context_size`: a row for each row of `x`, or one for each series.
+        training
+            Whether to apply dropout, and to use and update a batch norm's batch statistics.
+        seed
+            Fixes dropout's masks.
+
+        Returns
+        -------
+        y : ndarray
+            The output.
+        tape : object
+            It keeps its own copy of the inputs, and the weights that it was made with.
+
+        Examples
+        --------
+        >>> y, tape = eg.Linear(3, 2).forward(np.ones((5, 3)))
+        >>> y.shape
+        (5, 2)
         """
         if context is not None:
             context = self._array(context, "context")
@@ -64,19 +104,74 @@ class Layer(Persistent):
         return self._output(y), tape
 
     def backward(self, tape: object, dy: Any) -> Gradients:
-        """A loss's gradients, from its gradient `dy` with respect to the tape's output."""
+        """Compute a loss's gradients. Nothing accumulates in the layer.
+
+        Parameters
+        ----------
+        tape
+            From `forward`.
+        dy
+            The loss's gradient with respect to that call's output.
+
+        Returns
+        -------
+        Gradients
+            Those of `x`, of the `context`, and of the `parameters` by name.
+
+        Examples
+        --------
+        >>> layer = eg.Linear(3, 2)
+        >>> y, tape = layer.forward(np.ones((5, 3)))
+        >>> layer.backward(tape, np.ones_like(y)).parameters["bias"].tolist()
+        [5.0, 5.0]
+        """
         return Gradients(*self._native.backward(tape, self._output_gradient(dy)))
 
     def state_dict(self) -> dict[str, Array]:
-        """Copies of the weights and running statistics, under PyTorch's names."""
+        """Copy the weights and the running statistics.
+
+        Returns
+        -------
+        dict
+            An array for each, under PyTorch's name for it.
+
+        Examples
+        --------
+        >>> sorted(eg.BatchNorm(3).state_dict())
+        ['bias', 'running_mean', 'running_var', 'weight']
+        """
         return dict(self._native.state_dict(False))
 
     def parameters(self) -> dict[str, Array]:
-        """Copies of the trained weights alone."""
+        """Copy the trained weights alone.
+
+        Returns
+        -------
+        dict
+            An array for each, under PyTorch's name for it.
+
+        Examples
+        --------
+        >>> sorted(eg.BatchNorm(3).parameters())
+        ['bias', 'weight']
+        """
         return dict(self._native.state_dict(True))
 
     def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
-        """Take all weights from arrays or PyTorch tensors. If any does not fit, none changes."""
+        """Replace all the weights. If any does not fit, none changes.
+
+        Parameters
+        ----------
+        state_dict
+            An array or a PyTorch tensor for each name of `state_dict()`.
+
+        Examples
+        --------
+        >>> layer = eg.Linear(2, 1)
+        >>> layer.load_state_dict({"weight": [[1, 2]], "bias": [3]})
+        >>> layer([[1, 1]]).tolist()
+        [[6.0]]
+        """
         arrays = self._arrays(state_dict, "state_dict")
         for name in list(arrays):
             # PyTorch's batch norm counts its batches, which a fixed momentum has no use for.
@@ -126,6 +221,16 @@ class TemporalLayer(Layer):
 
     A `(batch, context_size)` context is static over time, and a 3-D one is per step. Batch norm
     takes its statistics over all steps of all series.
+
+    Parameters
+    ----------
+    layer
+        Any of echogate's layers.
+
+    Examples
+    --------
+    >>> eg.TemporalLayer(eg.Linear(3, 2))(np.ones((5, 24, 3))).shape
+    (5, 24, 2)
     """
 
     layer: Layer

@@ -15,7 +15,24 @@ Norm = Literal["layer", "batch"] | None
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Linear(Layer):
-    """`x @ weight.T + bias`."""
+    """A linear map, `x @ weight.T + bias`.
+
+    Parameters
+    ----------
+    input_size, output_size
+        The widths of the input and the output.
+    bias
+        Whether it has a bias.
+    dtype
+        "float32" or "float64". Input is converted to it.
+    random_state
+        Seeds the first weights, or is None for fresh ones.
+
+    Examples
+    --------
+    >>> eg.Linear(3, 2)(np.ones((5, 3))).shape
+    (5, 2)
+    """
 
     input_size: int
     output_size: int
@@ -26,9 +43,23 @@ class Linear(Layer):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class GLU(Layer):
-    """`v * sigmoid(g)`, where `v` and `g` are the two halves of `x @ weight.T + bias`.
+    """A gated linear unit, `v * sigmoid(g)`.
 
-    `output_size` defaults to `input_size`.
+    `v` and `g` are the two halves of `x @ weight.T + bias`.
+
+    Parameters
+    ----------
+    input_size, output_size
+        The widths of the input and the output. By default they are equal.
+    dtype
+        "float32" or "float64". Input is converted to it.
+    random_state
+        Seeds the first weights, or is None for fresh ones.
+
+    Examples
+    --------
+    >>> eg.GLU(3, 2).state_dict()["weight"].shape
+    (4, 3)
     """
 
     input_size: int
@@ -39,7 +70,20 @@ class GLU(Layer):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ELU(Layer):
-    """`x` where it is positive, else `exp(x) - 1`."""
+    """The exponential linear unit: `x` where it is positive, and else `exp(x) - 1`.
+
+    Parameters
+    ----------
+    size
+        The width of the input and the output.
+    dtype
+        "float32" or "float64". Input is converted to it.
+
+    Examples
+    --------
+    >>> eg.nn.ELU(2)([[-50.0, 2.0]]).tolist()
+    [[-1.0, 2.0]]
+    """
 
     size: int
     dtype: Any = field(default="float32", metadata=DTYPE)
@@ -47,7 +91,25 @@ class ELU(Layer):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Dropout(Layer):
-    """In training, zeroes a share `rate` of the values, and divides the rest by `1 - rate`."""
+    """In training, zeroes some values at random, and divides the rest by `1 - rate`.
+
+    Parameters
+    ----------
+    size
+        The width of the input and the output.
+    rate
+        The share of values that are zeroed.
+    dtype
+        "float32" or "float64". Input is converted to it.
+    random_state
+        Seeds the masks, or is None for fresh ones.
+
+    Examples
+    --------
+    >>> y, tape = eg.nn.Dropout(100, rate=0.5, random_state=0).forward(np.ones((1, 100)))
+    >>> np.unique(y).tolist()
+    [0.0, 2.0]
+    """
 
     size: int
     rate: float = 0.1
@@ -57,7 +119,22 @@ class Dropout(Layer):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class LayerNorm(Layer):
-    """`weight * (x - mean) / sqrt(variance + eps) + bias`, with the moments of each row."""
+    """Normalises each row, as `weight * (x - mean) / sqrt(variance + eps) + bias`.
+
+    Parameters
+    ----------
+    size
+        The width of the input and the output.
+    eps
+        Added to the variance.
+    dtype
+        "float32" or "float64". Input is converted to it.
+
+    Examples
+    --------
+    >>> eg.LayerNorm(2)([[10.0, 30.0]]).round(3).tolist()
+    [[-1.0, 1.0]]
+    """
 
     size: int
     eps: float = 1e-5
@@ -66,9 +143,24 @@ class LayerNorm(Layer):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class BatchNorm(Layer):
-    """Normalises each column: by the batch's moments in training, else by their running averages.
+    """Normalises each column: by the batch's moments in training, else by their running means.
 
-    `momentum` is the weight of each training batch in those averages.
+    Parameters
+    ----------
+    size
+        The width of the input and the output.
+    eps
+        Added to the variance.
+    momentum
+        The weight of each training batch in the running means.
+    dtype
+        "float32" or "float64". Input is converted to it.
+
+    Examples
+    --------
+    >>> y, tape = eg.BatchNorm(1).forward([[10.0], [30.0]])
+    >>> y.round(3).tolist()
+    [[-1.0], [1.0]]
     """
 
     size: int
@@ -79,7 +171,9 @@ class BatchNorm(Layer):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class GatedResidualNetwork(Layer):
-    """The gated residual network of Lim et al. 2021::
+    """The gated residual network of Lim et al. 2021.
+
+    It computes:
 
         h    = ELU(dense1(x) + c(context))
         v, g = gate(dropout(dense2(h))), in two halves
@@ -102,6 +196,16 @@ class GatedResidualNetwork(Layer):
         "layer", as in the paper; "batch", over all rows and steps; or None.
     eps
         Added to the norm's variance.
+    dtype
+        "float32" or "float64". Input is converted to it.
+    random_state
+        Seeds the first weights and dropout, or is None for fresh draws.
+
+    Examples
+    --------
+    >>> grn = eg.GatedResidualNetwork(8, 32, 4, context_size=3, random_state=0)
+    >>> grn(np.ones((16, 24, 8)), context=np.ones((16, 3))).shape
+    (16, 24, 4)
     """
 
     input_size: int
@@ -121,6 +225,20 @@ class GRNStack(Layer):
     """`n_blocks` gated residual networks of width `hidden_size`, then a linear head, in one pass.
 
     Every block sees the context. Weights are named `blocks.0.dense1.weight` ... `head.bias`.
+
+    Parameters
+    ----------
+    input_size, hidden_size, output_size
+        The widths of the input, of each block, and of the output.
+    n_blocks
+        The number of blocks.
+    dropout, context_size, norm, dtype, random_state
+        As in `GatedResidualNetwork`.
+
+    Examples
+    --------
+    >>> eg.nn.GRNStack(3, 16, 1, n_blocks=3)(np.ones((5, 3))).shape
+    (5, 1)
     """
 
     input_size: int
@@ -136,7 +254,9 @@ class GRNStack(Layer):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class VariableSelectionNetwork(Layer):
-    """Weighs several variables and adds them up, as in Lim et al. 2021, equations 6 to 8::
+    """Weighs several variables and adds them up, as in Lim et al. 2021, equations 6 to 8.
+
+    It computes:
 
         weights = softmax(selection(x, context))
         y       = sum(weights[j] * variables[j](x[j]) for each variable j)
@@ -154,13 +274,12 @@ class VariableSelectionNetwork(Layer):
         The width of each variable.
     hidden_size
         The width of `y`, and of every network's hidden layer.
-    dropout, context_size
+    dropout, context_size, dtype, random_state
         As in `GatedResidualNetwork`. Only `selection` sees the context.
 
     Examples
     --------
-    >>> import numpy as np
-    >>> network = VariableSelectionNetwork([4, 1, 2], 8, random_state=0)
+    >>> network = eg.VariableSelectionNetwork([4, 1, 2], 8, random_state=0)
     >>> y, weights = network(np.ones((5, 24, 7)))
     >>> y.shape, weights.shape
     ((5, 24, 8), (5, 24, 3))

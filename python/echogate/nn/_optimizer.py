@@ -24,6 +24,16 @@ class AdamW:
     total_steps
         If given, the rate climbs to `learning_rate` over the first tenth of these steps, then
         falls along half a cosine to a thousandth of it. Otherwise it is constant.
+
+    Examples
+    --------
+    >>> layer, x = eg.Linear(1, 1, random_state=0), np.linspace(-1, 1, 20)[:, None]
+    >>> optimizer = eg.nn.AdamW(layer, 0.1, total_steps=200)
+    >>> for _ in range(200):
+    ...     y, tape = layer.forward(x)
+    ...     norm = optimizer.step(layer.backward(tape, y - 3 * x))
+    >>> round(layer.parameters()["weight"].item(), 1)
+    3.0
     """
 
     def __init__(
@@ -63,10 +73,24 @@ class AdamW:
         gradients: LayerGradients | Sequence[LayerGradients],
         learning_rate: float | None = None,
     ) -> float:
-        """Update the layers, and return the gradients' norm before clipping.
+        """Update the layers.
 
-        Give, for each layer in order, what its `backward` returned or a dict like its
-        `.parameters`. `learning_rate` replaces the optimiser's rate and schedule for this step.
+        Parameters
+        ----------
+        gradients
+            For each layer in order, what its `backward` returned, or a dict like its `.parameters`.
+        learning_rate
+            Replaces the optimiser's rate and schedule for this step.
+
+        Returns
+        -------
+        float
+            The gradients' norm before clipping.
+
+        Examples
+        --------
+        >>> eg.nn.AdamW(eg.Linear(1, 1)).step({"weight": [[3.0]], "bias": [4.0]})
+        5.0
         """
         each = [gradients] if isinstance(gradients, Gradients | Mapping) else list(gradients)
         if len(each) != len(self._layers):
