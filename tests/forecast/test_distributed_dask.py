@@ -51,7 +51,7 @@ own_client = pytest.fixture(connect, name="own_client")
         {"reservoir_driver": eg.GRU(), "ensemble": 2, "noise": 0.01},
         {"feedback": eg.scaled_rand(0.1)},
         {"physical_model": lambda rows: rows[:, 0] ** 2},
-        {"reservoir_driver": eg.RNN(lambda a: np.tanh(a))},
+        {"reservoir_driver": eg.RNN(lambda a: np.tanh(a)), "tune": False},
     ],
     ids=lambda options: ",".join(options),
 )
@@ -155,6 +155,7 @@ def test_a_field_in_chunks_equals_the_local_one(client, options):
         fit_tiled(spread, dask.array.from_array(field, (150, 7)), client=client)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("tiled", [False, True])
 def test_a_worker_that_is_killed_on_the_way_changes_nothing(own_client, tmp_path, tiled):
     client = own_client
@@ -174,6 +175,6 @@ def test_a_worker_that_is_killed_on_the_way_changes_nothing(own_client, tmp_path
         survivor = fit_tiled(replace(model), dask.array.from_array(field, 16), client=client)
         assert_equal_fits(survivor, model.fit(field), field)
     else:
-        esn = eg.ESN(40, **options)
+        esn = eg.ESN(40, tune=False, **options)
         assert_equal_fits(fit_esn(replace(esn), X, Y, client=client), esn.fit(X, Y))
     assert int(marker.read_text()) in workers

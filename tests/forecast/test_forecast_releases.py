@@ -22,6 +22,7 @@ def assert_as_then(forecast, name):
         np.testing.assert_allclose(frame[column], EXPECTED[name][column], rtol=1e-9)
 
 
+@pytest.mark.skipif(np.lib.NumpyVersion(np.__version__) < "1.26.1", reason="pickled by NumPy 2")
 @pytest.mark.parametrize("name", ["arrays", "months", "hours"])
 def test_old_pickles(name):
     old = pickle.loads((OLD / f"{name}.pickle").read_bytes())

@@ -12,6 +12,7 @@ from sktime.utils import check_estimator
 from echogate.sktime import EchogateForecaster
 
 
+@pytest.mark.slow
 def test_it_passes_sktimes_own_checks():
     check_estimator(EchogateForecaster(res_size=4, random_state=0), True, verbose=False)
 

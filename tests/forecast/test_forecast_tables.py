@@ -1,5 +1,6 @@
 """Data as people hold it gives the forecast of clean arrays, or an error that names the series."""
 
+import re
 from zoneinfo import ZoneInfo
 
 import matplotlib
@@ -52,7 +53,8 @@ def test_results_are_laid_out_as_the_series_came():
     assert predicted(SERIES[0], 12).interval()[0].shape == (6,)
     np.testing.assert_array_equal(predicted(np.array(SERIES).T, 12).mean, rows.T)
     np.testing.assert_array_equal(predicted(np.array(SERIES)[..., None], 12).mean, rows[..., None])
-    wide = TABLE.pivot(index="ds", columns="unique_id", values="y")
+    # A copy, as pandas 2.0.0 renames the index of the frame that it pivots.
+    wide = TABLE.copy().pivot(index="ds", columns="unique_id", values="y")
     for frame in (wide, wide[::-1], wide.reset_index(), pl.from_pandas(wide.reset_index())):
         np.testing.assert_array_equal(predicted(frame).mean, rows.T)
         assert predicted(frame).to_frame().equals(predicted(TABLE).to_frame())
@@ -108,6 +110,8 @@ def test_other_column_names():
      "W-WED": 52, "2W": 26, "28D": 13, "D": 7, "B": 5, "h": 24, "15min": 96, "s": 60}.items(),
 )  # fmt: skip
 def test_dates_give_the_season_and_go_on_as_pandas_counts_them(freq, season, tz):
+    if pd.__version__.startswith(("2.0.", "2.1.")):  # ends of periods were spelt without the E
+        freq = re.sub(r"(?<=[YQM])E", "", freq)
     dates = pd.date_range("1981-04-24 20:00", periods=46, freq=freq, tz=tz)
     history = pd.Series(SERIES[0][:40], dates[:40]).drop(dates[[3, 17, 18]])
     model = forecaster().fit(history)
