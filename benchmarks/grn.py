@@ -1,6 +1,6 @@
 """Time gated residual networks against PyTorch, eager and compiled: float32, two threads.
 
-python benchmarks/grn.py [width ...]
+python benchmarks/grn.py [words ...]    # such as "static" or "backward, width 144"
 """
 
 import functools
@@ -17,10 +17,10 @@ import echogate as eg
 import echogate.torch
 
 sys.path.append(str(Path(__file__).parents[1] / "tests" / "nn"))
-from torch_oracle import ReferenceGRN, ReferenceStack
+from torch_oracle import ReferenceGRN
 
 BATCH, STEPS = 64, 192
-WIDTHS = (16, 32, 64, 160, 256)
+WIDTHS = (16, 32, 64, 144, 256)
 
 
 class Job(NamedTuple):
@@ -47,7 +47,7 @@ def inference(name, shape, context_size=None):
             module(*inputs)
 
     # dense2 and gate are folded into one matrix, so a row takes 3 width^2 multiply-adds.
-    flops = None if context_size else 6 * width * inputs[0].numel()
+    flops = 6 * width * inputs[0].numel()
     return Job(name, functools.partial(grn, *arrays), eager_and_compiled(run, module), flops)
 
 
@@ -70,37 +70,12 @@ def forward_and_backward(name, width, norm="layer", through_autograd=False):
     return Job(name, chosen, peers, 24 * width * x.numel())
 
 
-def training_run(width=32, rows=4096, epochs=5):
-    """Two blocks and a head, by AdamW with clipping and a schedule, in shuffled batches of 64."""
-    X = torch.randn(rows, width)
-    y = X[:, :1].sin() * X[:, 1:2]
-    model = eg.GRNRegressor(width, max_epochs=epochs, validation_fraction=0, progress=False)
-
-    def run(module):
-        optimizer = torch.optim.AdamW(module.parameters(), fused=True)
-        steps = epochs * rows // BATCH
-        schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 1e-2, total_steps=steps)
-        parameters = list(module.parameters())
-        for _ in range(epochs):
-            for batch in torch.randperm(rows).split(BATCH):
-                optimizer.zero_grad()
-                torch.nn.functional.mse_loss(module(X[batch]), y[batch]).backward()
-                torch.nn.utils.clip_grad_norm_(parameters, 1.0, foreach=True)
-                optimizer.step()
-                schedule.step()
-
-    name = f"training run, width {width}, {epochs} epochs of {rows} rows"
-    ours = functools.partial(model.fit, X.numpy(), y.numpy())
-    return Job(name, ours, eager_and_compiled(run, ReferenceStack(width, width, 1)), None)
-
-
-def jobs(widths):
-    for width in widths:
+def jobs():
+    for width in WIDTHS:
         yield inference(f"inference, width {width}", (BATCH, STEPS, width))
-    for width in widths:
+    for width in WIDTHS:
         yield forward_and_backward(f"forward and backward, width {width}", width)
     yield inference("one row, width 32", (1, 32))
-    yield training_run()
     yield inference("inference, width 64, static context", (BATCH, STEPS, 64), context_size=64)
     yield forward_and_backward("forward and backward, width 64, batch norm", 64, norm="batch")
     yield forward_and_backward(
@@ -124,14 +99,15 @@ def measure(job):
     )
 
 
-def main(widths):
+def main(words):
     torch.set_num_threads(THREADS)
     threadpoolctl.threadpool_limits(THREADS, user_api="echogate")
     header("Job", "PyTorch, ms", "Ours, ms", "Speed-up", "GFLOP/s")
-    for job in jobs(widths):
-        warm_up(job)
-        measure(job)
+    for job in jobs():
+        if not words or any(word in job.name for word in words):
+            warm_up(job)
+            measure(job)
 
 
 if __name__ == "__main__":
-    main([int(width) for width in sys.argv[1:]] or WIDTHS)
+    main(sys.argv[1:])
