@@ -1,5 +1,6 @@
 #include "echogate/nn/optimizer.hpp"
 
+#include <algorithm>
 #include <numeric>
 
 #include "core/fields.hpp"
@@ -23,6 +24,19 @@ double squared_norm(const ArrayOf<T>& values) {
     sums[first / piece_size] = sum_of_squares(&values[first], count);
   });
   return std::accumulate(sums.begin(), sums.end(), 0.0);
+}
+
+/// Calls `body(start, size)` on each run of consecutive trained entries. The padding between them
+/// is zero, as is its gradient, so it stays zero.
+template <class Body>
+void for_each_trained_run(const std::vector<Entry>& entries, const Body& body) {
+  const auto is_trained = [](const Entry& entry) { return entry.trained; };
+  auto first = std::find_if(entries.begin(), entries.end(), is_trained);
+  while (first != entries.end()) {
+    const auto end = std::find_if_not(first, entries.end(), is_trained);
+    body(first->offset, end[-1].offset + end[-1].size() - first->offset);
+    first = std::find_if(end, entries.end(), is_trained);
+  }
 }
 
 /// One step's constants.
@@ -122,14 +136,13 @@ double AdamW<T>::step(const LayerGradients& gradients, std::optional<double> rat
     Layer<T>& layer = layers_[index];
     MatrixOf<T>& moments = state_.moments[index];
     layer.update([&](ArrayOf<T>& weights) {
-      for (const Entry& entry : layer.entries()) {
-        if (!entry.trained) continue;
-        for_each_piece(entry.size(), 4 * entry.size(), [&](Index first, Index count) {
-          const Index at = entry.offset + first;
+      for_each_trained_run(layer.entries(), [&](Index start, Index size) {
+        for_each_piece(size, 4 * size, [&](Index first, Index count) {
+          const Index at = start + first;
           descend(factors, count, &gradients[index].get()[at], &moments(0, at), &moments(1, at),
                   &weights[at]);
         });
-      }
+      });
     });
   }
   return norm;
