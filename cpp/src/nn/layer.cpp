@@ -224,13 +224,7 @@ Forward<T> Layer<T>::forward(const TensorView<T>& x, const TensorView<T>& contex
   const Inputs<T> inputs = rows_of(tape.fold, x, context, repeated);
   MatrixOf<T> y = large_matrix<T>(inputs.rows, output_size(), "the output");
   if (!record(*tape.network, inputs, y.data(), recording)) refuse_output(x, context);
-  if (recording.batch_statistics.size() > 0) {
-    update([&](ArrayOf<T>& weights) {
-      for (const auto& step : graph().steps(Mode::taped)) {
-        step->track(recording.batch_statistics.data(), inputs.rows, weights.data());
-      }
-    });
-  }
+  track_statistics(*this, recording);
   return {std::move(y), {std::make_shared<const typename Tape<T>::Content>(std::move(tape))}};
 }
 

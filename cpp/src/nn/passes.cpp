@@ -91,6 +91,13 @@ Tile<T> tile_of(const Network<T>& network, Mode mode, Index rows) {
   return tile;
 }
 
+/// Makes `slots` hold `width` values for each of at least `rows` rows.
+template <class T>
+void make_room(MatrixOf<T>& slots, Index width, Index rows, std::string_view purpose) {
+  if (slots.rows() != width || slots.cols() < rows)
+    slots = large_matrix<T>(width, capacity_for<T>(rows), purpose);
+}
+
 constexpr std::array recorded_places{Place::input, Place::context, Place::inner, Place::boundary};
 
 /// A tile of the whole batch, whose values lie in `recording`. Only `record` writes through it.
@@ -210,7 +217,7 @@ bool record(const Network<T>& network, const Inputs<T>& inputs, T* y, Recording<
   Index width = 0;
   for (const Place place : recorded_places) width += graph.width(place);
   recording.rows = inputs.rows;
-  recording.slots = large_matrix<T>(width, capacity_for<T>(inputs.rows), "the tape");
+  make_room(recording.slots, width, inputs.rows, "the tape");
   if (recording.training && graph.spans_batch())
     recording.batch_statistics.resize(graph.weight_count());
   Tile<T> batch = tile_of(network, recording);
@@ -246,8 +253,18 @@ bool record(const Network<T>& network, const Inputs<T>& inputs, T* y, Recording<
 }
 
 template <class T>
+void track_statistics(Layer<T>& layer, const Recording<T>& recording) {
+  if (recording.batch_statistics.size() == 0) return;
+  layer.update([&](ArrayOf<T>& weights) {
+    for (const auto& step : layer.graph().steps(Mode::taped)) {
+      step->track(recording.batch_statistics.data(), recording.rows, weights.data());
+    }
+  });
+}
+
+template <class T>
 Gradients<T> backpropagate(const Network<T>& network, const Recording<T>& recording, const T* dy,
-                           bool needs_input_gradients) {
+                           bool needs_input_gradients, MatrixOf<T>* scratch) {
   const Graph<T>& graph = network.graph();
   const Index rows = recording.rows;
   const auto allocate = [](Index height, Index width) {
@@ -278,9 +295,11 @@ Gradients<T> backpropagate(const Network<T>& network, const Recording<T>& record
     }
     const bool starting = stage == stages.rbegin();
     tiling.run([&](Index task) {
-      MatrixOf<T> scratch(graph.width(Place::inner), capacity_for<T>(tiling.largest_tile()));
+      MatrixOf<T> own;
+      MatrixOf<T>& inner = task == 0 && scratch != nullptr ? *scratch : own;
+      make_room(inner, graph.width(Place::inner), tiling.largest_tile(), "the backward pass");
       Tile<T> tile = batch;
-      area(tile.gradients, Place::inner) = {scratch.data(), scratch.cols(), false};
+      area(tile.gradients, Place::inner) = {inner.data(), inner.cols(), false};
       if (task > 0) {
         tile.weight_gradients = parts.data() + ((task - 1) * parts.cols());
         if (starting) std::fill_n(tile.weight_gradients, parts.cols(), T{0});
@@ -295,13 +314,15 @@ Gradients<T> backpropagate(const Network<T>& network, const Recording<T>& record
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define ECHOGATE_PASSES(T)                                                      \
-  template class Network<T>;                                                    \
-  template Index scratch_size(const Graph<T>&, Index);                          \
-  template void infer_tile(const Network<T>&, const Inputs<T>&, T*, T*);        \
-  template bool infer(const Network<T>&, const Inputs<T>&, T*);                 \
-  template bool record(const Network<T>&, const Inputs<T>&, T*, Recording<T>&); \
-  template Gradients<T> backpropagate(const Network<T>&, const Recording<T>&, const T*, bool);
+#define ECHOGATE_PASSES(T)                                                                    \
+  template class Network<T>;                                                                  \
+  template Index scratch_size(const Graph<T>&, Index);                                        \
+  template void infer_tile(const Network<T>&, const Inputs<T>&, T*, T*);                      \
+  template bool infer(const Network<T>&, const Inputs<T>&, T*);                               \
+  template bool record(const Network<T>&, const Inputs<T>&, T*, Recording<T>&);               \
+  template void track_statistics(Layer<T>&, const Recording<T>&);                             \
+  template Gradients<T> backpropagate(const Network<T>&, const Recording<T>&, const T*, bool, \
+                                      MatrixOf<T>*);
 // NOLINTEND(bugprone-macro-parentheses)
 ECHOGATE_PASSES(float)
 ECHOGATE_PASSES(double)

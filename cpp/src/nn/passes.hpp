@@ -72,14 +72,20 @@ void infer_tile(const Network<T>& network, const Inputs<T>& inputs, T* y, T* scr
 template <class T>
 [[nodiscard]] bool infer(const Network<T>& network, const Inputs<T>& inputs, T* y);
 
-/// Fills in `recording`, whose `training` and `seed` are set. Returns whether all of y is finite.
+/// Fills in `recording`, whose `training` and `seed` are set, and whose memory it uses again if it
+/// is large enough. Returns whether all of y is finite.
 template <class T>
 [[nodiscard]] bool record(const Network<T>& network, const Inputs<T>& inputs, T* y,
                           Recording<T>& recording);
 
-/// Without `needs_input_gradients`, the gradients of x and the context mean nothing.
+/// Moves the layer's running statistics, if it has any, towards those of a recorded training batch.
+template <class T>
+void track_statistics(Layer<T>& layer, const Recording<T>& recording);
+
+/// Without `needs_input_gradients`, the gradients of x and the context mean nothing. A caller that
+/// makes many passes can lend the same `scratch` to each.
 template <class T>
 Gradients<T> backpropagate(const Network<T>& network, const Recording<T>& recording, const T* dy,
-                           bool needs_input_gradients);
+                           bool needs_input_gradients, MatrixOf<T>* scratch = nullptr);
 
 }}}

@@ -56,7 +56,9 @@ class Learner {
         batch_size_(std::min(batch_size_for(options, rows()), rows())),
         // A last batch of one row, on which batch norm cannot train, joins the one before.
         batches_(divide_up(rows() - (batch_size_ > 1 ? 1 : 0), batch_size_)),
-        average_(member.layer->network()->weights()) {}
+        average_(member.layer->network()->weights()) {
+    recording_.seed = Random(member.random).split().bits();
+  }
 
   Index rows() const { return size_of(member_.rows); }
   Index batches() const { return batches_; }
@@ -74,10 +76,7 @@ class Learner {
       const Index first = index * batch_size_;
       const Index count = index + 1 < batches_ ? batch_size_ : rows() - first;
       const Examples<T> batch = examples_.select(&member_.rows[first], count);
-      auto [y, tape] = layer.forward(batch.x, batch.context_view());
-      total += loss_.differentiate(y, batch.y, batch.weights) * static_cast<double>(count);
-      const Gradients<T> gradients = layer.backward(tape, y, /*needs_input_gradients=*/false);
-      optimizer_.step({gradients.parameters}, rate(index));
+      total += descend(batch, rate(index)) * static_cast<double>(count);
       if (member_.averaging > 0) {
         const double share = 1 / (1 + (member_.averaging * static_cast<double>(steps_++)));
         average_ += static_cast<T>(share) * (layer.network()->weights() - average_);
@@ -96,6 +95,24 @@ class Learner {
   void return_to_best() { restore_weights(*member_.layer, *best_); }
 
  private:
+  /// One step of the optimiser. Returns the batch's loss before it. All steps share one recording
+  /// and one scratch: new ones would each be paged in again, which doubles the time.
+  double descend(const Examples<T>& batch, double rate) {
+    Layer<T>& layer = *member_.layer;
+    const auto network = layer.network();
+    MatrixOf<T> y(batch.rows(), layer.output_size());
+    ++recording_.seed;
+    const Inputs<T> inputs{batch.rows(), batch.x.data(), batch.context.data()};
+    require<NumericalError>(record(*network, inputs, y.data(), recording_),
+                            "the output overflowed ", dtype_name<T>);
+    track_statistics(layer, recording_);
+    const double loss = loss_.differentiate(y, batch.y, batch.weights);
+    const Gradients<T> gradients =
+        backpropagate(*network, recording_, y.data(), /*needs_input_gradients=*/false, &scratch_);
+    optimizer_.step({gradients.parameters}, rate);
+    return loss;
+  }
+
   Member<T> member_;
   const Examples<T>& examples_;
   const Loss& loss_;
@@ -103,6 +120,8 @@ class Learner {
   Index batch_size_, batches_;
   Index steps_ = 0;
   ArrayOf<T> average_;
+  Recording<T> recording_;
+  MatrixOf<T> scratch_;
   std::shared_ptr<const Network<T>> candidate_, best_;
   double training_loss_ = 0, held_out_loss_ = 0;
 };
@@ -122,7 +141,7 @@ class Trainer {
   }
 
   History run(const Progress& progress) {
-    const double untrained_loss = loss_on_all_rows();
+    const double untrained_loss = loss_on_all_rows();  // It checks the examples' shapes too.
     History history;
     std::vector<double>& losses = history.validation_loss;
     for (Index epoch = 0; epoch < last_epoch_; ++epoch) {
