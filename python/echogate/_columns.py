@@ -4,6 +4,7 @@ import datetime
 import math
 import numbers
 import re
+import unicodedata
 import warnings
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -18,10 +19,20 @@ _GAPS = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none"}
 _PLACEHOLDER = re.compile(r"\W*")
 _TRUTHS = {"true": 1.0, "false": 0.0}
 #: A leading zero marks a code, such as a postcode.
-_NUMBER = re.compile(r"[$€£]?\s*([+-]?(?!0\d)(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?)\s*[%$€£]?", re.I)
-_GROUPED_NUMBER = re.compile(r"[$€£(+\- ]*\d+(?:[.,'’\s]\d+)+[%$€£) ]*|\(\d+\)")  # noqa: RUF001
+_NUMBER = re.compile(r"[+-]?(?!0\d)(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?", re.I)
+#: What spreadsheets add to a number: units, and unambiguous marks between thousands.
+_ORNAMENTS = re.compile(r"\s*[%$€£¥]\s*|(?<=\d)[ '’](?=\d{3}(?!\d))")  # noqa: RUF001
+#: Accounts write -5 as (5) or 5-.
+_NEGATIVE = re.compile(r"\((.+)\)|(.+)-|−(.+)")  # noqa: RUF001
+_GROUPED_NUMBER = re.compile(r"\W*\d+(?:[., ]\d+)+\W*")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d([T ].+)?")
+#: Dates whose order of day and month, or whose language, only their owner knows.
+_LOCAL_DATE = re.compile(r"(\d{1,4}[/. -]\w{1,9}[/. -]|\w{3,9} \d\d?, )\d{2,4}( .+)?")
 _EPOCH = datetime.datetime(1970, 1, 1, tzinfo=datetime.timezone.utc)
+#: Up to this many rows, a pandas frame is read faster as rows than as a Series for each column.
+_FEW_ROWS = 16
+#: The stack level of the user's call, as seen from a function that `_read_cells` calls.
+_CALLER = 7
 
 
 class Column(NamedTuple):
@@ -40,6 +51,8 @@ def read_table(
     After a fit, `names` and `categorical` give the columns' order and kinds.
     """
     given = column_names(X)
+    if hasattr(X, "iloc") and hasattr(X, "columns") and categorical and len(X) <= _FEW_ROWS:
+        X = X.to_numpy(object if any(categorical) else None)
     if hasattr(X, "columns"):
         parts = _frame_columns(X)
         shape = X.shape
@@ -47,15 +60,18 @@ def read_table(
         X = _as_array(X)
         parts, shape = X.T, X.shape
     _check_shape(shape, owner, 0 if given and names else len(categorical))
-    if isinstance(X, np.ndarray) and X.dtype.kind in "biuf" and not any(categorical):
-        return as_floats(X, "X")
     order = column_order(given, "X", names) if given and names else range(len(parts))
+    if isinstance(X, np.ndarray) and X.dtype.kind in "biuf" and not any(categorical):
+        return as_floats(X[:, order] if given else X, "X")
+    if isinstance(X, np.ndarray) and X.dtype == object:
+        parts = parts.tolist()
     labels = (names or given) or [""] * len(parts)
     kinds: Sequence[bool | None] = categorical or [None] * len(parts)
-    return [
-        _read_column(parts[position], name, repr(name) if name else str(position), kind)
-        for position, name, kind in zip(order, labels, kinds, strict=True)
-    ]
+    columns = []
+    for position, name, kind in zip(order, labels, kinds, strict=True):
+        label = repr(name) if name else str(position)
+        columns.append(_read_column(parts[position], name, label, kind))
+    return columns
 
 
 def as_frame_like(X: Any, values: Array, names: Sequence[str]) -> Any:
@@ -106,6 +122,8 @@ def _check_shape(shape: tuple[int, ...], owner: str, width: int) -> None:
 
 def _read_column(source: Any, name: str, label: str, categorical: bool | None) -> Column:
     """One column, of the kind given or else of the kind that it seems. Messages use `label`."""
+    if isinstance(source, list):
+        return _read_cells(source, name, label, categorical)
     dtype = source.dtype if hasattr(source, "dtype") else source.type
     if categorical is None and str(dtype).lower().startswith(("categor", "enum", "dictionary")):
         categorical = True
@@ -120,32 +138,52 @@ def _read_column(source: Any, name: str, label: str, categorical: bool | None) -
     if array.dtype.kind in "biuf" and not categorical:
         return Column(name, as_floats(array, "X"))
 
-    seen: dict[Any, int] = {}
+    return _read_cells(array.tolist(), name, label, categorical)
+
+
+def _read_cells(cells: list[Any], name: str, label: str, categorical: bool | None) -> Column:
+    """The same for a list of any objects. Each distinct one is looked at once."""
     try:
-        positions = np.array([seen.setdefault(cell, len(seen)) for cell in array.tolist()], int)
+        distinct = dict.fromkeys(cells)
     except TypeError as error:
         raise TypeError(
             f"column {label}: each cell of the X argument must be a string or a number ({error})"
         ) from None
-    cells = [_cleaned(cell) for cell in seen]
-    if not categorical:
-        values = _as_numbers(cells, label, required=categorical is not None)
-        if values is not None:
-            return Column(name, values[positions])
-    names = [_category_name(cell) for cell in cells]
-    categories = {text: place for place, text in enumerate(filter(None, dict.fromkeys(names)))}
-    places = np.array([categories.get(text, math.nan) for text in names], float)
-    return Column(name, places[positions], list(categories))
+    cleaned = list(map(_cleaned, distinct))
+    values = None if categorical else _as_numbers(cleaned, label, required=categorical is not None)
+    categories = None
+    if values is None:
+        names = list(map(_category_name, cleaned))
+        categories = list(filter(None, dict.fromkeys(names)))
+        places = {text: place for place, text in enumerate(categories)}
+        values = [places.get(text, math.nan) for text in names]
+        if categorical is None:
+            _warn_of_doubtful_categories(categories, len(cells), label)
+    if len(distinct) < len(cells):
+        values = list(map(dict(zip(distinct, values, strict=True)).__getitem__, cells))
+    return Column(name, np.array(values, float), categories)
+
+
+def _warn_of_doubtful_categories(categories: list[str], rows: int, label: str) -> None:
+    """Text that was not parsed, such as dates or a file's whole lines, would go unused."""
+    if len(categories) > 1 and all(map(_LOCAL_DATE.fullmatch, categories)):
+        problem = "seems to hold dates, but is read as categories: parse it, as with pd.to_datetime"
+    elif len(categories) > max(20, 0.9 * rows):
+        problem = "has other text in nearly every row, which teaches nothing: drop it, or parse it"
+    else:
+        return
+    warnings.warn(f"column {label}, such as {categories[0]!r}, {problem}", stacklevel=_CALLER)
 
 
 def _cleaned(cell: Any) -> Any:
-    """None for any kind of gap, and text without the spaces around it."""
+    """None for any kind of gap, and text in one spelling of its characters and spaces."""
     if isinstance(cell, bytes):
         cell = cell.decode()
     if isinstance(cell, str):
-        return None if cell.strip().lower() in _GAPS else cell.strip()
+        text = unicodedata.normalize("NFKC", cell).strip()
+        return None if text.lower() in _GAPS else text
     same = cell == cell  # pandas' NA answers NA, and NaN and NaT answer False.
-    return cell if isinstance(same, bool | np.bool_) and same else None
+    return cell if same is True or same is np.True_ else None
 
 
 def _category_name(cell: Any) -> str:
@@ -155,14 +193,15 @@ def _category_name(cell: Any) -> str:
     return "" if cell is None else str(cell)
 
 
-def _as_numbers(cells: list[Any], label: str, required: bool) -> Array | None:
+def _as_numbers(cells: list[Any], label: str, required: bool) -> list[Any] | None:
     """A column's distinct cells as numbers, or None if they are categories."""
-    values = [_as_number(cell) for cell in cells]
+    values = list(map(_as_number, cells))
+    if required and None not in values:
+        return values
     words = [cell for cell, value in zip(cells, values, strict=True) if value is None]
     count = sum(value is not None and not math.isnan(value) for value in values)
     if not words:  # Placeholders alone, such as "+" and "-", are categories.
-        is_numeric = required or count > 0 or not any(cells)
-        return np.array(values, float) if is_numeric else None
+        return values if count > 0 or not any(cells) else None
 
     grouped = [word for word in words if _GROUPED_NUMBER.fullmatch(str(word)) and "," in word]
     # A few words among many numbers are remarks, such as "unknown". Among few, they are levels.
@@ -178,16 +217,20 @@ def _as_numbers(cells: list[Any], label: str, required: bool) -> Array | None:
     if required and count == 0 and len(words) > 1:
         raise ValueError(f"column {label} held numbers in fit, but has text, such as {words[0]!r}")
     warnings.warn(
-        f"column {label} holds numbers, so text such as {words[0]!r} is read as a gap", stacklevel=6
+        f"column {label} holds numbers, so text such as {words[0]!r} is read as a gap",
+        stacklevel=_CALLER,
     )
-    return np.array(values, float)
+    return values
 
 
 def _as_number(cell: Any) -> float | None:
     """A cell's number, NaN for a gap, or None for a word. Dates count seconds since 1970."""
+    if isinstance(cell, int | float):
+        return float(cell)
     if isinstance(cell, str):
-        if found := _NUMBER.fullmatch(cell):
-            return float(found[1])
+        plain = _NEGATIVE.sub(r"-\1\2\3", _ORNAMENTS.sub("", cell))
+        if _NUMBER.fullmatch(plain):
+            return float(plain)
         if not _DATE.fullmatch(cell):
             return math.nan if _PLACEHOLDER.fullmatch(cell) else _TRUTHS.get(cell.lower())
         try:

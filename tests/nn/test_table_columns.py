@@ -1,6 +1,7 @@
 """Tables as people hold them: categories, gaps and text, and which columns mattered."""
 
 import io
+import unicodedata
 
 import numpy as np
 import pandas as pd
@@ -61,6 +62,7 @@ FORMS = {
     ),
     "question marks": lambda: FRAME.assign(rooms=FRAME.rooms.astype(object).fillna("?")),
     "currency signs": lambda: FRAME.assign(area="$" + FRAME.area.astype(str)),
+    "decomposed accents": lambda: read(unicodedata.normalize("NFD", CSV)),
     "unused categories": lambda: FRAME.astype(
         {"town": pd.CategoricalDtype(["Cork", "Oslo", "Århus", "Bern"])}
     ),
@@ -123,9 +125,30 @@ def test_codes_given_a_categorical_dtype_match_as_integers_floats_or_text():
 
 def test_names_of_rows_constants_and_empty_columns_are_not_read():
     frame = FRAME.assign(name=[f"house {k}" for k in range(300)], one=1.0, empty=np.nan)
-    model = quick().fit(frame, PRICE)
+    with pytest.warns(UserWarning, match="'name', such as 'house 0', has other text in") as caught:
+        model = quick().fit(frame, PRICE)
+    assert caught[0].filename == __file__
     assert_array_equal(model.predict(frame), quick().fit(FRAME, PRICE).predict(FRAME))
     assert not model.feature_importances_[5:].any()
+
+
+@pytest.mark.parametrize(
+    "layout", ["%d/%m/%Y", "%m.%d.%y", "%Y/%m/%d %H:%M", "%d %b %Y", "%B %d, %Y"]
+)
+def test_dates_in_a_local_form_are_not_guessed(layout):
+    with pytest.warns(UserWarning, match="'sold', such as .* seems to hold dates"):
+        quick().fit(FRAME.assign(sold=FRAME.sold.dt.strftime(layout)), PRICE)
+
+
+@pytest.mark.parametrize("spelling", ["({})", "{}-", "\N{MINUS SIGN}{}", "-${}", "-{} %"])
+@pytest.mark.parametrize("thousands", ["", "'", "\N{NO-BREAK SPACE}"])
+def test_numbers_as_spreadsheets_write_them(spelling, thousands):
+    debts = FRAME[["area"]].round() * 100 + 0.5
+    text = debts.assign(
+        area=[spelling.format(f"{value:,}".replace(",", thousands)) for value in debts.area]
+    )
+    expected = quick().fit(-debts, PRICE).predict(-debts)
+    assert_array_equal(quick().fit(text, PRICE).predict(text), expected)
 
 
 def test_a_glitch_in_one_cell_does_not_spoil_its_column():
