@@ -71,7 +71,9 @@ def test_chosen_feedback_fails_no_documented_call(plant):
     assert eg.diagnostics.memory_capacity(plant, 20, 1000).by_delay.shape == (20,)
 
 
-@pytest.mark.parametrize("missing", [slice(50, None, 23), slice(1000, 1400), slice(-3, None)])
+@pytest.mark.parametrize(
+    "missing", [slice(50, None, 23), slice(1000, 1400), slice(2000, None), slice(2400)], ids=str
+)
 def test_gaps_in_a_plants_record_do_not_cost_it_feedback(missing):
     y = Y[:3000].copy()
     y[missing] = np.nan
@@ -80,6 +82,11 @@ def test_gaps_in_a_plants_record_do_not_cost_it_feedback(missing):
     assert eg.metrics.nrmse(Y[3050:], simulated[50:]) < 0.05
     again = eg.ESN(100, random_state=0).set_params(**esn.settings_).fit(U[:3000], y)
     assert_array_equal(again.predict(U), esn.predict(U))
+
+
+def test_tuning_holds_out_rows_that_have_weight():
+    esn = eg.ESN(100, random_state=0).fit(U, Y, sample_weight=np.arange(4000) < 3000)
+    assert eg.metrics.nrmse(Y[3000:], esn.predict(U, initial_state=0)[3000:]) < 0.05
 
 
 def test_outputs_that_are_seldom_measured_are_not_fed_back():

@@ -222,10 +222,33 @@ bool is_clear_gain(const Outcome& best, const Outcome& untuned) {
          (wins >= 0.6 * static_cast<double>(best.scores.stretches.size()) || gain > 0.5);
 }
 
+/// Each series from a little before its first fitted row to its last one. Pilots hold rows out by
+/// their place, so a long end with no targets or no weight would leave them nothing to judge by.
+CheckedData without_unfitted_ends(const CheckedData& data, Index washout) {
+  CheckedData trimmed;
+  trimmed.schema = data.schema;
+  for (Index series = 0; series < size_of(data.inputs); ++series) {
+    const auto is_fitted = [&](Index row) {
+      return (data.weights.empty() || data.weights[series](row, 0) > 0) &&
+             !data.targets[series].middle_rows(row, 1).to_matrix().hasNaN();
+    };
+    Index first = 0;
+    Index end = data.inputs[series].rows();
+    while (first < end && !is_fitted(first)) ++first;
+    while (first < end && !is_fitted(end - 1)) --end;
+    if (first == end) continue;
+    first = std::max<Index>(0, first - std::max<Index>(washout, 200));
+    data.copy_stretch_to(trimmed, series, first, end - first);
+  }
+  return trimmed;
+}
+
 }  // namespace
 
 FitReport select_settings(const ESNOptions& requested, const FittedESN& blank,
-                          const CheckedData& sample) {
+                          const CheckedData& whole_sample) {
+  const CheckedData sample = without_unfitted_ends(whole_sample, blank.washout);
+  if (sample.inputs.empty()) return {};
   const std::optional<LoopWiring> wiring = next_row_wiring(blank, sample);
   const Pilot pilot(requested, blank, sample, wiring,
                     {std::max<Index>(100, 4 * blank.inputs), /*starts=*/8, /*horizon=*/200, false});
