@@ -718,6 +718,8 @@ class ESN(Model, Transformer):
     def _read(self, X: Any) -> tuple[Any, Record, Batch]:
         native = self._fitted()
         form = native.describe()
+        if isinstance(X, int):
+            raise ValueError(f"X must be a series of inputs: to run on alone, call generate({X})")
         return native, form, as_batch(X, "X", form["input_names"])
 
     def _adopt(self, native: Any, options: Record, began: float | None = None) -> Self:

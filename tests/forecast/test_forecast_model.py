@@ -148,6 +148,11 @@ def test_a_failed_fit_says_why_and_leaves_the_earlier_one(option, error, message
     assert model.predict().to_frame().equals(before)
 
 
+def test_a_horizon_given_to_predict_is_sent_to_the_constructor():
+    with pytest.raises(ValueError, match="horizon=12"):
+        forecaster().fit(SERIES).predict(12)
+
+
 def test_a_level_in_percent_is_refused():
     with pytest.raises(ValueError, match=r"such as 0\.8"):
         forecaster().fit(SERIES).predict().interval(80)

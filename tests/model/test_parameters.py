@@ -156,6 +156,7 @@ BAD_CALLS = [
     (lambda: model().fit(X, y, context=[1.0]), "takes no context"),
     (lambda: model(readout=eg.GRNReadout()).partial_fit(X, y), "cannot learn in parts"),
     (lambda: model(feedback=eg.scaled_rand()).fit(X, y * np.resize([1, np.nan], 400)), "fed back"),
+    (lambda: model().fit(X).predict(100), r"generate\(100\)"),
     (lambda: model().fit(X, y).predict(X[:, :1]), "1 columns, but 2"),
     (lambda: model().fit(X, y).predict(X, initial_state=np.ones(3)), "initial_state"),
     (lambda: model().fit(X, y).generate(5), "1 outputs and 2 inputs"),

@@ -165,6 +165,8 @@ class Forecaster(Model):
                 )
             rows = read_future(future, form, native.horizon())
             return Forecast(native.predict(rows, self.n_threads), form, FittedHistory(native))
+        if isinstance(history, int):
+            raise ValueError(f"predict takes a history, not a count: fit with horizon={history}")
         panel = self._read(history, covariates, static, form)
         if panel.statics is None and (statics := native.statics()).size:
             panel = replace(panel, statics=statics[_fitted_rows(panel.form, form)])
