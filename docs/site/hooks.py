@@ -14,6 +14,10 @@ MODULES = sorted(
     for path in (CHECKOUT / "python/echogate").glob("[a-z]*")
     if path.suffix == ".py" or path.is_dir()
 )
+OPTIONS = {
+    "forecast": "members: [Forecaster, Forecast, Backtest, Scores]",
+    "nn": "inherited_members: false",  # those of Layer would be repeated for every layer
+}
 SOURCES = [
     path.relative_to(CHECKOUT).as_posix()
     for pattern in ("*.md", "examples/**/*.py", "examples/**/*.cpp", "benchmarks/*.py")
@@ -29,7 +33,8 @@ def on_config(config):
 
 def on_files(files, config):
     pages = {
-        f"reference/{name}.md": f"# echogate.{name}\n\n::: echogate.{name}"
+        f"reference/{name}.md": f"# echogate.{name}\n\n::: echogate.{name}\n"
+        f"    options: {{{OPTIONS.get(name, '')}}}"
         for name in [*MODULES, "load"]
     }
     for name in SOURCES:

@@ -1,4 +1,4 @@
-"""Fits on a Dask cluster (the `dask` extra). See docs/distributed.md.
+"""Fits on a Dask cluster (the `dask` extra).
 
 Each function takes a `client`, or uses Dask's current scheduler. Data goes into the task graph,
 and is never scattered, so that the work of a lost worker can be done again.

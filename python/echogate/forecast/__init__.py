@@ -1,4 +1,4 @@
-"""Forecasts of one series or thousands, with intervals. See docs/forecasting.md."""
+"""Forecasts of one series or thousands, with intervals."""
 
 from ._backtest import Backtest, Scores
 from ._forecaster import Forecaster
