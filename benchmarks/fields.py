@@ -53,11 +53,15 @@ def valid_steps(generate, field, starts=STARTS):
 
 
 def spectrum_error(run, truth):
-    """The largest relative error among the wavenumbers that have a tenth of the peak's power."""
+    """The largest relative error among the bands that have a tenth of the peak's power.
+
+    A band is three wavenumbers. Single ones differ by 6 to 18% between two true runs of this length.
+    """
     own, true = (
         (abs(np.fft.rfft(rows - truth.mean())[..., 1:]) ** 2).mean(tuple(range(rows.ndim - 1)))
         for rows in (run, truth)
     )
+    own, true = (np.add.reduceat(power, range(0, len(power), 3)) for power in (own, true))
     return abs(own / true - 1)[true > true.max() / 10].max()
 
 

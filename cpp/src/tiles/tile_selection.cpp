@@ -14,6 +14,7 @@ constexpr Index pilot_units = 400;
 constexpr Index pilot_rows = 6000;
 constexpr Index sample_tiles = 8;
 constexpr double fitted_share = 0.8;
+constexpr double model_radius = 0.1;  // more memory than a few steps unsettles the coupled loop
 
 /// For each position along an axis, the mean square of the scaled field's change from there to
 /// `lag` points on, around the end.
@@ -74,12 +75,13 @@ struct TileCandidate {
   Index halo = 0;       ///< Along the axes where it is open.
   double taper = 0.4;   ///< The width, in halos, of the bell by which far inputs are heard less.
   double input = 0.15;  ///< The root of the sum of the inputs' squared scalings.
-  double radius = 0.1;
-  double leak = 1;
   double error = std::numeric_limits<double>::infinity();
 };
 
 /// Small models of one tile, fitted on the first four fifths of some strips.
+///
+/// They have no memory. With any, a halo that is too narrow would do well for one step by
+/// extrapolating in time, and then fail in closed loop.
 class TilePilot {
  public:
   TilePilot(const TiledOptions& options, const FieldSurvey& survey, TileLayout widest)
@@ -94,11 +96,10 @@ class TilePilot {
     return layout;
   }
 
-  Settings settings_of(const TileCandidate& candidate, const Tiling& tiling) const {
+  Settings settings_of(const TileCandidate& candidate, const Tiling& tiling, double radius) const {
     if (!requested_.has_units()) return {};
     const Vector gains = (-(tiling.distances() / candidate.taper).array().square() / 2).exp();
-    Settings settings{candidate.radius, candidate.input / std::sqrt(tiling.inputs()), 1,
-                      candidate.leak};
+    Settings settings{radius, candidate.input / std::sqrt(tiling.inputs()), 1, 1};
     if (requested_.res_size.size() == 1 || requested_.wiring == Wiring::parallel) {
       const Vector scaling = candidate.input * gains.normalized();
       settings.input_scaling.assign(scaling.begin(), scaling.end());
@@ -119,7 +120,7 @@ class TilePilot {
     const Tiling tiling(layout_of(candidate));
     const Index rows = size_of(tiles) * total_rows(batch_of(patch.records));
     const Strips strips(patch, tiling, tiles, divide_up(rows, pilot_rows), fitted_share);
-    FittedESN model = blank(settings_of(candidate, tiling), tiling);
+    FittedESN model = blank(settings_of(candidate, tiling, 0), tiling);
     accumulate_part(model, strips.data(), 0);
     if (model.report.rows < 20) return {};
     RidgeProblems(model).solve(0, nullptr);
@@ -321,7 +322,7 @@ TileChoice choose_tiles(const TiledOptions& options, const FieldSurvey& survey) 
   const bool tuned = tunes(tile_options(options));
   const auto choice_of = [&](const TileCandidate& candidate, Index tried) {
     const Tiling tiling(pilot.layout_of(candidate));
-    return TileChoice{tiling.layout(), pilot.settings_of(candidate, tiling), tried};
+    return TileChoice{tiling.layout(), pilot.settings_of(candidate, tiling, model_radius), tried};
   };
   if (ladder.size() == 1 && !tuned && options.shared) return choice_of(ladder.front(), 0);
 
@@ -329,21 +330,12 @@ TileChoice choose_tiles(const TiledOptions& options, const FieldSurvey& survey) 
   search.best = ladder[ladder.size() / 3];  // in case the records are too short to judge
   for (Index next = 0; next < size_of(ladder) && (ladder.size() > 1 || tuned); next += 2) {
     if (!search.try_all(
-            {ladder.begin() + next, ladder.begin() + std::min(next + 2, size_of(ladder))}, 1.03))
+            {ladder.begin() + next, ladder.begin() + std::min(next + 2, size_of(ladder))}, 1))
       break;
   }
-  const OpenSettings open = OpenSettings::of(tile_options(options));
-  if (tuned && open.input_scaling) {
+  if (tuned && OpenSettings::of(tile_options(options)).input_scaling) {
     search.vary(&TileCandidate::input, 1.8);
     search.vary(&TileCandidate::taper, 1.3);
-  }
-  if (tuned && (open.radius || open.leak)) {
-    // Memory filters noise and recovers what is not seen. Where the step is already nearly exact,
-    // it mostly unsettles the closed loop, and must gain more.
-    std::vector<TileCandidate> longer(2, search.best);
-    longer[0].radius = 0.5;
-    longer[1].radius = longer[1].leak = 0.6;
-    search.try_all(longer, search.best.error < 0.01 ? 1.25 : 1.02);
   }
   TileChoice choice = choice_of(search.best, search.tried);
   const std::optional<ESN> shared = pilot.fit(search.best, search.patch(), search.tiles());
