@@ -55,7 +55,7 @@ def valid_steps(generate, field, starts=STARTS):
 def spectrum_error(run, truth):
     """The largest relative error among the bands that have a tenth of the peak's power.
 
-    A band is three wavenumbers. Single ones differ by 6 to 18% between two true runs of this length.
+    A band is three wavenumbers. Single ones differ by 6 to 18% between true runs this long.
     """
     own, true = (
         (abs(np.fft.rfft(rows - truth.mean())[..., 1:]) ** 2).mean(tuple(range(rows.ndim - 1)))

@@ -121,6 +121,17 @@ def test_predict_and_generate_agree(ring_model):
     assert_allclose(ring_model.predict(RING[1200:1250], initial_state=0)[-1], primed, atol=1e-9)
 
 
+def test_a_short_record_shows_no_false_seam():
+    field = eg.datasets.lorenz96(1500)
+    assert all(small().fit(record).periodic_ == (True,) for record in np.split(field, 10))
+
+
+def test_the_halo_covers_what_arrives_in_one_step(ring_model):
+    """Each variable depends on the second to its left, which in turn moves during the step."""
+    assert ring_model.halo_ >= (3,)
+    assert ring_model.generate(400, 1.5 * RING[:50])[200:].std() < 1.2 * RING.std()
+
+
 def test_a_seam_and_a_law_that_varies_are_noticed():
     assert eg.TiledESN(200, random_state=0).fit(RING[:600, :14]).periodic_ == (False,)
     rates, field = np.linspace(3.65, 4, 16), np.random.default_rng(0).uniform(size=(1000, 16))

@@ -42,9 +42,14 @@ Vector squared_changes(const Patch& scaled, const Grid& grid, Index axis, Index 
 bool looks_periodic(const Vector& changes) {
   const Index seam = changes.size() - 1;
   if (seam < 2) return false;
-  const double beside = (changes[0] + changes[seam - 1]) / 2;
-  return changes[seam] <= 1.5 * beside && changes[seam] >= beside / 1.5 &&
-         beside >= changes.mean() / 4;
+  const auto oddness = [&](Index at) {
+    const double beside = (changes[(at + seam) % (seam + 1)] + changes[(at + 1) % (seam + 1)]) / 2;
+    return std::abs(std::log((changes[at] + 1e-30) / (beside + 1e-30)));
+  };
+  double usual = 0;  // by chance, which is much in a short record
+  for (Index at = 1; at < seam - 1; ++at) usual += oddness(at) / static_cast<double>(seam - 2);
+  return oddness(seam) <= std::max(0.4, 5 * usual) &&
+         changes[0] + changes[seam - 1] >= changes.mean() / 2;
 }
 
 /// The layout, with the widest halo that will be tried where that is open.
