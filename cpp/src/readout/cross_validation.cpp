@@ -139,8 +139,12 @@ ValidatedPenalty search_paths(const Halves& halves) {
     });
     return scores;
   };
+  // Where the scores are flat the largest penalty wins, or rounding would decide.
   const auto best = [](const Vector& exponents, const Vector& scores) {
-    return exponents[std::min_element(scores.begin(), scores.end()) - scores.begin()];
+    const double bar = (1 + 1e-9) * *std::min_element(scores.begin(), scores.end());
+    Index index = 0;
+    while (scores[index] > bar) ++index;
+    return exponents[index];
   };
 
   const Vector decades = Vector::LinSpaced(32, halves.top_decade(), halves.top_decade() - 31);
