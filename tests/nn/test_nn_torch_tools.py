@@ -214,12 +214,13 @@ def export(module):
 
 
 CAPTURES = {
-    "trace": lambda module: torch.jit.trace(module, (X, CONTEXT)),
-    "script": torch.jit.script,
     "fx": torch.fx.symbolic_trace,
     "export": export,
     "compile": lambda module: torch.compile(module, fullgraph=True, backend="aot_eager"),
 }
+if hasattr(torch.jit, "script"):  # PyTorch 2.16 has no TorchScript
+    CAPTURES["script"] = torch.jit.script
+    CAPTURES["trace"] = lambda module: torch.jit.trace(module, (X, CONTEXT))
 
 
 @pytest.mark.slow
