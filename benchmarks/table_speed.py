@@ -129,15 +129,19 @@ def against_pytorch(path: str, target: str, batch_size: int = 96) -> None:
     first, cells = x[:1], X[:1].to_numpy().tolist()
     race("one coded row", lambda: [layer.infer(first, None) for layer in layers], one_row)
     race("one row, ours from a list of cells", lambda: model.predict_proba(cells), one_row)
+    race("one row, ours from a frame", functools.partial(model.predict_proba, X[:1]), one_row)
+
     train_in_pytorch(peers["compiled"], *data, 1, batch_size)  # compiles
-    race(
-        f"training {len(layers)} networks for {epochs} epochs",
-        lambda: model.fit(X, y),
-        {
-            name: functools.partial(train_in_pytorch, modules, *data, epochs, batch_size)
-            for name, modules in peers.items()
-        },
+    ours = seconds(lambda: model.fit(X, y))
+    theirs = {  # All epochs cost the same, so one is timed.
+        name: epochs * seconds(functools.partial(train_in_pytorch, modules, *data, 1, batch_size))
+        for name, modules in peers.items()
+    }
+    listed = ", ".join(
+        f"{name} {duration(theirs[name])}" for name in sorted(theirs, key=theirs.get)
     )
+    speed_up = f"{min(theirs.values()) / ours:.1f}x"
+    row(f"training {len(layers)} networks, {epochs} epochs", duration(ours), listed, speed_up)
 
 
 if __name__ == "__main__":
