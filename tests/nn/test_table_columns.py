@@ -226,6 +226,13 @@ def test_importances_are_the_sizes_of_the_effects():
 
 
 @pytest.mark.slow
+def test_the_few_columns_that_matter_are_found_among_hundreds():
+    X = np.random.default_rng(0).normal(size=(400, 500))
+    model = quick(max_epochs=10, n_networks=1).fit(X, X[:, [7, 8, 499]] @ [3, 2, 1])
+    assert model.feature_importances_.argsort()[:-4:-1].tolist() == [7, 8, 499]
+
+
+@pytest.mark.slow
 def test_five_informative_columns_among_25_rank_highest():
     model = eg.GRNRegressor(random_state=0).fit(*make_friedman1(400, 25, noise=1, random_state=0))
     assert set(model.feature_importances_.argsort()[-5:]) == set(range(5))

@@ -6,6 +6,7 @@
 #include "core/rare_events.hpp"
 #include "nn/ensemble.hpp"
 #include "table/fitted_table.hpp"
+#include "table/importances.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI {
 namespace {
@@ -92,37 +93,6 @@ Vector quantile_offsets(const FittedTable::Networks<T>& networks,
     offsets[col] = predictive_quantile(std::move(errors[col]), levels[col % size_of(levels)]);
   }
   return offsets;
-}
-
-/// How far the outputs move, in root mean square, when a column's cells are shuffled among a sample
-/// of rows. A selection weight alone would mislead: a column can have a large one, and a vector
-/// that hardly varies.
-template <class T>
-Vector shuffle_importances(const FittedTable& fit, const nn::Examples<T>& examples, Random random) {
-  const std::vector<Index> used = used_columns(fit.columns);
-  const Index count =
-      std::min(examples.rows(), std::clamp<Index>(20'000 / size_of(used), 32, 1000));
-  std::vector<Index> order(examples.rows());
-  std::iota(order.begin(), order.end(), 0);
-  random.shuffle(order);
-  const nn::Examples<T> sample = examples.select(order.data(), count);
-  const Matrix usual = fit.outputs(sample);
-
-  Vector importances = Vector::Zero(size_of(fit.columns));
-  parallel_for(size_of(used), 1e4 * static_cast<double>(sample.x.size()), [&](Index index) {
-    nn::Examples<T> shuffled = sample;
-    for (Index row = 0; row < count; ++row) {
-      for (const Index col : {2 * index, (2 * index) + 1})
-        shuffled.x(row, col) = sample.x((row + 1) % count, col);
-    }
-    const Matrix moved = fit.outputs(shuffled) - usual;
-    double squares = 0;
-    for (Index row = 0; row < count; ++row)
-      squares += sample.weights(row, 0) * moved.row(row).squaredNorm();
-    importances[used[index]] = std::sqrt(squares);
-  });
-  if (importances.sum() == 0) importances.setOnes();
-  return importances / importances.sum();
 }
 
 template <class T>
