@@ -22,8 +22,16 @@ TEST(the_bytes_are_those_of_the_manual) {
   SparseMatrix row(1, 3);
   row.insert(0, 2) = 0.5;
   const Value record = Value::of(Value::Record{{"W", Value::of(row)}});
-  CHECK(encode(record) ==
-        framed(tag(Value::Type::record) + count(1) + count(1) + "W" + sparse_row(2)));
+  const std::string narrowed = bytes_of<std::uint8_t>(12) + count(1) + count(3) +
+                               bytes_of<std::int32_t>(1) + bytes_of<std::uint16_t>(2) +
+                               bytes_of(0.5);
+  CHECK(encode(record) == framed(tag(Value::Type::record) + count(1) + count(1) + "W" + narrowed));
+}
+
+TEST(a_sparse_matrix_keeps_columns_beyond_16_bits) {
+  SparseMatrix row(1, 70'000);
+  row.insert(0, 69'999) = 0.5;
+  CHECK(decode(encode(Value::of(row))).as<SparseMatrix>().coeff(0, 69'999) == 0.5);
 }
 
 TEST(every_kind_of_model_survives_its_file) {

@@ -138,16 +138,16 @@ def test_other_files_are_refused(good, path):
         eg.load(path.with_name("missing"))
 
 
-@pytest.mark.parametrize("tag", [4, 5, 6, 7, 8, 9, 11])
+@pytest.mark.parametrize("tag", [4, 5, 6, 7, 8, 9, 11, 12])
 @pytest.mark.parametrize("size", [2**30, 2**62])
 def test_huge_sizes_are_refused(tag, size, path):
     assert_refused(path, sealed(struct.pack("<BQQ", tag, size, size)))
 
 
 def test_an_index_out_of_range_is_refused(good, path):
-    first_columns = struct.pack("<8i", 4, 8, 12, 16, 0, 1, 2, 3)
+    first_columns = struct.pack("<4i4H", 4, 8, 12, 16, 0, 1, 2, 3)
     assert first_columns in good
-    body = good[20:-4].replace(first_columns, struct.pack("<8i", 4, 8, 12, 16, 0, 1, 2, 99))
+    body = good[20:-4].replace(first_columns, struct.pack("<4i4H", 4, 8, 12, 16, 0, 1, 2, 99))
     assert_refused(path, sealed(body), "range|column")
 
 

@@ -24,6 +24,9 @@ constexpr int max_depth = 32;
 /// The tag of a double matrix whose values are all floats, and are stored as such.
 constexpr auto narrowed_matrix = static_cast<std::uint8_t>(11);
 
+/// The tag of a sparse matrix whose columns are stored in 16 bits.
+constexpr auto narrowed_sparse_matrix = static_cast<std::uint8_t>(12);
+
 bool holds_only_floats(const Matrix& matrix) {
   return std::all_of(matrix.data(), matrix.data() + matrix.size(), [](double value) {
     return std::abs(value) <= std::numeric_limits<float>::max() &&
@@ -76,6 +79,10 @@ class Encoder {
       put(narrowed_matrix);
       return put_dense<float>(value.as<Matrix>().cast<float>());
     }
+    if (value.type() == Type::sparse_matrix && value.as<SparseMatrix>().cols() <= UINT16_MAX) {
+      put(narrowed_sparse_matrix);
+      return put_sparse<std::uint16_t>(value.as<SparseMatrix>());
+    }
     put(value.type());
     switch (value.type()) {
       case Type::none:
@@ -93,7 +100,7 @@ class Encoder {
       case Type::single_matrix:
         return put_dense(value.as<MatrixOf<float>>());
       case Type::sparse_matrix:
-        return put_sparse(value.as<SparseMatrix>());
+        return put_sparse<int>(value.as<SparseMatrix>());
       case Type::list:
         put_count(size_of(value.as<Value::List>()));
         for (const Value& item : value.as<Value::List>()) put_value(item, name);
@@ -126,12 +133,14 @@ class Encoder {
     put(matrix.data(), matrix.size());
   }
 
+  template <class Column>
   void put_sparse(SparseMatrix matrix) {
     matrix.makeCompressed();
     put_count(matrix.rows());
     put_count(matrix.cols());
     put(matrix.outerIndexPtr() + 1, matrix.rows());
-    put(matrix.innerIndexPtr(), matrix.nonZeros());
+    for (Index entry = 0; entry < matrix.nonZeros(); ++entry)
+      put(static_cast<Column>(matrix.innerIndexPtr()[entry]));
     put(matrix.valuePtr(), matrix.nonZeros());
   }
 };
@@ -154,6 +163,7 @@ class Decoder {
     require<FormatError>(depth < max_depth, "the model file is nested too deeply");
     const auto tag = take<std::uint8_t>();
     if (tag == narrowed_matrix) return Value::of<Matrix>(take_dense<float>().cast<double>());
+    if (tag == narrowed_sparse_matrix) return take_sparse<std::uint16_t>();
     switch (static_cast<Type>(tag)) {
       case Type::none:
         return {};
@@ -170,7 +180,7 @@ class Decoder {
       case Type::single_matrix:
         return Value::of(take_dense<float>());
       case Type::sparse_matrix:
-        return take_sparse();
+        return take_sparse<int>();
       case Type::list: {
         Value::List list;
         for (Index left = take_count(); left > 0; --left) list.push_back(take_value(depth + 1));
@@ -227,6 +237,7 @@ class Decoder {
     return matrix;
   }
 
+  template <class Column>
   Value take_sparse() {
     const Index rows = take_count();
     const Index cols = take_count();
@@ -236,9 +247,9 @@ class Decoder {
     take(starts + 1, rows);
     require<FormatError>(std::is_sorted(starts, starts + rows + 1),
                          "the model file holds a sparse matrix whose rows are out of order");
-    expect(starts[rows], sizeof(int) + sizeof(double));
+    expect(starts[rows], sizeof(Column) + sizeof(double));
     matrix.resizeNonZeros(starts[rows]);
-    take(matrix.innerIndexPtr(), starts[rows]);
+    std::generate_n(matrix.innerIndexPtr(), starts[rows], [&] { return take<Column>(); });
     take(matrix.valuePtr(), starts[rows]);
     for (Index row = 0; row < rows; ++row) {
       Index previous = -1;
