@@ -118,13 +118,20 @@ Extremes Extremes::of(const Batch& batch, const Batch& weights) {
   Extremes extremes{std::vector<Entries>(cols), {}, size_of(batch)};
   Vector above = Vector::Zero(cols);  // values between these two are in neither tail
   Vector below = above;
-  pass_over_columns(batch, weights, [&](double value, Index series, Index row, Index col) {
-    if ((above[col] < value && value < below[col]) || std::isnan(value)) return;
-    Entries& tails = extremes.columns[col];
-    if (!add_to_tails(tails, {value, 1, static_cast<double>(series), static_cast<double>(row)}))
-      return;
-    above[col] = tails[tail_size - 1].value;
-    below[col] = tails[tail_size].value;
+  pass_over_columns(batch, weights, [&](const RowPart part) {
+    const auto is_extreme = [&](Index col) {
+      return std::min(part.values[col] - above[col], below[col] - part.values[col]) <= 0;
+    };
+    for (Index col = part.first; col < part.end; ++col) {
+      while (col + 1 < part.end && !is_extreme(col)) ++col;  // a tight loop, free of calls
+      if (!is_extreme(col)) continue;
+      Entries& tails = extremes.columns[col];
+      if (!add_to_tails(tails, {part.values[col], 1, static_cast<double>(part.series),
+                                static_cast<double>(part.row)}))
+        continue;
+      above[col] = tails[tail_size - 1].value;
+      below[col] = tails[tail_size].value;
+    }
   });
   extremes.others = Moments::between(above, below, batch, weights);
   return extremes;

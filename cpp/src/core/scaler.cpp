@@ -9,19 +9,22 @@
 namespace echogate { inline namespace ECHOGATE_ABI {
 namespace {
 
-/// The moments of the values for which `counts(value, col)` holds, which it must not for NaN.
+/// The moments of the values that are not NaN after `blank_out(part)`.
 template <class Filter>
-Moments moments_where(const Batch& batch, const Batch& weights, const Filter& counts) {
+Moments moments_after(const Batch& batch, const Batch& weights, const Filter& blank_out) {
   constexpr double huge = std::numeric_limits<double>::max();
   const Index cols = batch.front().cols();
   Vector count = Vector::Zero(cols);
   Vector low = Vector::Constant(cols, huge);
   Vector high = -low;
-  pass_over_columns(batch, weights, [&](double value, Index, Index, Index col) {
-    const bool counted = counts(value, col);
-    count[col] += counted ? 1 : 0;
-    low[col] = std::min(double{low[col]}, counted ? value : +huge);
-    high[col] = std::max(double{high[col]}, counted ? value : -huge);
+  pass_over_columns(batch, weights, [&](const RowPart part) {
+    blank_out(part);
+    for (Index col = part.first; col < part.end; ++col)
+      count[col] += std::isnan(part.values[col]) ? 0 : 1;
+    for (Index col = part.first; col < part.end; ++col)
+      low[col] = std::min(double{low[col]}, double{part.values[col]});
+    for (Index col = part.first; col < part.end; ++col)
+      high[col] = std::max(double{high[col]}, double{part.values[col]});
   });
 
   // Moments of values brought into [-1, 1] neither overflow nor cancel badly.
@@ -29,11 +32,17 @@ Moments moments_where(const Batch& batch, const Batch& weights, const Filter& co
   const Vector reach = ((high / 2) - (low / 2)).cwiseMax(std::numeric_limits<double>::min());
   Vector sum = Vector::Zero(cols);
   Vector squares = Vector::Zero(cols);
-  pass_over_columns(batch, weights, [&](double value, Index, Index, Index col) {
-    const double centre = middle[col];
-    const double z = ((counts(value, col) ? value : centre) - centre) / reach[col];
-    sum[col] += z;
-    squares[col] += z * z;
+  pass_over_columns(batch, weights, [&](const RowPart part) {
+    blank_out(part);
+    for (Index col = part.first; col < part.end; ++col) {
+      const double z = (part.values[col] - middle[col]) / reach[col];
+      part.values[col] = std::isnan(z) ? 0 : z;
+    }
+    for (Index col = part.first; col < part.end; ++col) {
+      const double z = part.values[col];
+      sum[col] += z;
+      squares[col] += z * z;
+    }
   });
   const ArrayOf<double> mean = sum.array() / count.array().max(1);
   const ArrayOf<double> variance = (squares.array() / count.array().max(1)) - mean.square();
@@ -55,15 +64,17 @@ void pool(Moments& moments, Index col, double count, double mean, double deviati
 }  // namespace
 
 Moments Moments::of(const Batch& batch, const Batch& weights) {
-  return moments_where(batch, weights, [](double value, Index) { return !std::isnan(value); });
+  return moments_after(batch, weights, [](RowPart) {});
 }
 
 Moments Moments::between(const Vector& above, const Vector& below, const Batch& batch,
                          const Batch& weights) {
-  return moments_where(batch, weights, [&](double value, Index col) {
-    const bool is_above = above[col] < value;
-    const bool is_below = value < below[col];
-    return is_above && is_below;
+  return moments_after(batch, weights, [&](const RowPart part) {
+    for (Index col = part.first; col < part.end; ++col) {
+      const double value = part.values[col];
+      const double margin = std::min(value - above[col], below[col] - value);
+      part.values[col] = margin > 0 ? value : std::numeric_limits<double>::quiet_NaN();
+    }
   });
 }
 
