@@ -5,7 +5,6 @@
 
 #include "core/parallel.hpp"
 #include "core/product.hpp"
-#include "readout/normal_equations.hpp"
 #include "readout/row_space.hpp"
 #include "ridge_path.hpp"
 
@@ -54,13 +53,14 @@ class Halves {
       for (Index k = 0; k < targets_; ++k)
         unexplained_[half] += std::pow(halves_[half]->residual(k), 2) / variances_[k];
     }
-    if (targets_ > most_targets) mix_targets();
+    if (are_mixed()) mix_targets();
   }
   Halves(const Halves&) = delete;
   Halves& operator=(const Halves&) = delete;
 
   const LeastSquares& operator[](Index half) const { return *halves_[half]; }
   bool is_idle() const { return energy_ < 1e-200; }
+  bool are_mixed() const { return targets_ > most_targets; }
   double work() const { return std::pow(static_cast<double>(halves_[0]->columns().features), 3); }
 
   /// The exponent of a penalty far above the features' energy.
@@ -161,9 +161,14 @@ ValidatedPenalty search_paths(const Halves& halves) {
 /// Walks downhill over whole decades, each of which costs a Cholesky factor of either half.
 class DecadeWalk {
  public:
-  explicit DecadeWalk(const Halves& halves) : halves_(halves), top_(halves.top_decade()) {
-    parallel_for(2, halves.work(),
-                 [&](Index half) { grams_[half].emplace(std::vector{&halves[half]}); });
+  /// It makes the halves' Gram matrices, unless they are `known` for the same targets.
+  explicit DecadeWalk(const Halves& halves, const std::vector<NormalEquations>& known = {})
+      : halves_(halves), top_(halves.top_decade()) {
+    parallel_for(2, halves.work(), [&](Index half) {
+      grams_[half] = known.empty() || halves.are_mixed()
+                         ? &made_[half].emplace(std::vector{&halves[half]})
+                         : &known[half];
+    });
     const double least = grams_[0]->least_penalty() + grams_[1]->least_penalty();
     floor_ = static_cast<int>(std::ceil(std::log10(std::max(least, 1e-300))));
   }
@@ -230,7 +235,8 @@ class DecadeWalk {
   }
 
   const Halves& halves_;
-  std::array<std::optional<NormalEquations>, 2> grams_;
+  std::array<std::optional<NormalEquations>, 2> made_;
+  std::array<const NormalEquations*, 2> grams_{};
   int top_;
   int floor_;
   std::map<int, Eigen::Array2d> errors_;
@@ -256,10 +262,11 @@ ValidatedPenalty cross_validate(const LeastSquares& first, const LeastSquares& s
   return search_paths(halves);
 }
 
-std::optional<ValidatedPenalty> cross_validate_above_rounding(const LeastSquares& first,
-                                                              const LeastSquares& second) {
+std::optional<ValidatedPenalty> cross_validate_above_rounding(
+    const LeastSquares& first, const LeastSquares& second,
+    const std::vector<NormalEquations>& grams) {
   const Halves halves(first, second);
-  return halves.is_idle() ? std::nullopt : DecadeWalk(halves).search();
+  return halves.is_idle() ? std::nullopt : DecadeWalk(halves, grams).search();
 }
 
 bool seems_to_need_a_penalty(const Samples& samples) {

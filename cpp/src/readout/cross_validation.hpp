@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "readout/least_squares.hpp"
+#include "readout/normal_equations.hpp"
 
 namespace echogate { inline namespace ECHOGATE_ABI {
 
@@ -15,10 +15,11 @@ struct ValidatedPenalty {
 /// divided by its variance, so the choice does not depend on their units.
 ValidatedPenalty cross_validate(const LeastSquares& first, const LeastSquares& second);
 
-/// The same for two triangles, from a few Cholesky factors of their Gram matrices. Empty unless the
-/// best penalty is well above those matrices' rounding errors.
-std::optional<ValidatedPenalty> cross_validate_above_rounding(const LeastSquares& first,
-                                                              const LeastSquares& second);
+/// The same for two triangles, from a few Cholesky factors of their `grams`. Empty unless the best
+/// penalty is well above those matrices' rounding errors.
+std::optional<ValidatedPenalty> cross_validate_above_rounding(
+    const LeastSquares& first, const LeastSquares& second,
+    const std::vector<NormalEquations>& grams);
 
 /// Whether a small fit on these rows suggests that the best penalty is well above that rounding.
 bool seems_to_need_a_penalty(const Samples& samples);

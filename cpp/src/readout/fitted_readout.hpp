@@ -56,6 +56,9 @@ struct FittedReadout {
   /// That of cross-validation, if it chose the penalty. It is not saved.
   std::optional<double> validation_error = std::nullopt;
 
+  /// The Gram matrix of all the rows, if `summarize` has just made it. Solving takes it away.
+  std::shared_ptr<NormalEquations> gram = nullptr;
+
   ReadoutBuffers buffers(Index cases) const;
 
   /// From features, a column for each case, to `buffers`' results. It does not allocate.

@@ -69,16 +69,20 @@ LinearModel probes_of(const LeastSquares& problem) {
 /// A problem under further penalties, which for a large one come from its Gram matrix if they can.
 class Penalizer {
  public:
-  Penalizer(const LeastSquares& problem, const std::vector<Index>& plain_inputs)
-      : problem_(problem), plain_inputs_(plain_inputs) {
-    if (NormalEquations::pay_for(problem.columns())) gram_.emplace(std::vector{&problem});
+  Penalizer(const LeastSquares& problem, const std::vector<Index>& plain_inputs,
+            const NormalEquations* gram)
+      : problem_(problem), plain_inputs_(plain_inputs), gram_(gram) {
+    if (gram == nullptr && NormalEquations::pay_for(problem.columns()))
+      gram_ = &made_.emplace(std::vector{&problem});
   }
+  Penalizer(const Penalizer&) = delete;
+  Penalizer& operator=(const Penalizer&) = delete;
 
   /// The plain inputs get next to none of the penalty.
   LeastSquares with(double penalty) const {
     Vector penalties = Vector::Constant(problem_.columns().features, penalty);
     for (const Index feature : plain_inputs_) penalties[feature] *= 1e-9;
-    if (gram_ && gram_->resolves(penalty)) {
+    if (gram_ != nullptr && gram_->resolves(penalty)) {
       const double least = gram_->least_penalty();
       std::optional<LeastSquares> raised = gram_->factored(penalties);
       const auto is_resolved = [&](Index feature) {  // unless the inputs are collinear
@@ -95,7 +99,8 @@ class Penalizer {
  private:
   const LeastSquares& problem_;
   const std::vector<Index>& plain_inputs_;
-  std::optional<NormalEquations> gram_;
+  std::optional<NormalEquations> made_;
+  const NormalEquations* gram_;
 };
 
 /// Takes a guard from the coordinates of a space to all the features. No training row reaches
@@ -173,7 +178,7 @@ class NoveltyRecords {
 }  // namespace
 
 Guard Guard::above(const LeastSquares& problem, const std::vector<Index>& plain_inputs,
-                   const RowSpace* space) {
+                   const RowSpace* space, const NormalEquations* gram) {
   const Columns columns = problem.columns();
   const double energy = std::max(problem.energy(), 1e-200);
   const double lowest = std::max(problem.penalty(), 1e-30 * energy);
@@ -184,7 +189,7 @@ Guard Guard::above(const LeastSquares& problem, const std::vector<Index>& plain_
   std::optional<LeastSquares> floored;
   if (lowest > problem.penalty()) floored.emplace(problem).raise_penalty_to(lowest);
   const LeastSquares& base = floored ? *floored : problem;
-  const Penalizer penalizer(base, plain_inputs);
+  const Penalizer penalizer(base, plain_inputs, floored ? nullptr : gram);
 
   Guard guard{
       std::vector<LinearModel>(rungs), Vector(rungs), std::vector<LinearModel>(rungs - 1), {}};

@@ -6,6 +6,7 @@
 
 namespace echogate { inline namespace ECHOGATE_ABI {
 
+class NormalEquations;
 class RowSpace;
 
 /// About how far float's rounding, of these weights or of features of unit size, moves the results.
@@ -45,9 +46,9 @@ struct Guard {
   /// leads to a linear model of the inputs, which follows a trend, and not to a constant.
   ///
   /// If the problem is in the coordinates of a `space`, the ladder is still one of all the
-  /// features.
+  /// features. `gram` is the problem's Gram matrix, if that is at hand.
   static Guard above(const LeastSquares& problem, const std::vector<Index>& plain_inputs,
-                     const RowSpace* space = nullptr);
+                     const RowSpace* space, const NormalEquations* gram);
 
   /// Scales the probes to the most novel among `known` features and the rows of `data`, if any,
   /// and keeps those as the witnesses.

@@ -239,6 +239,21 @@ void NormalEquations::add(const Matrix& table, const std::vector<Samples::Entry>
   add_target_squares(table, entries);
 }
 
+void NormalEquations::merge(const NormalEquations& other) {
+  parallel_blocks(gram_.rows(), chunk_rows, static_cast<double>(gram_.size()),
+                  [&](Index top, Index rows) {
+                    const Index cols = gram_.cols() - top;
+                    gram_.block(top, top, rows, cols) += other.gram_.block(top, top, rows, cols);
+                  });
+  target_squares_ += other.target_squares_;
+  penalty_ += other.penalty_;
+}
+
+void NormalEquations::add_penalty(double penalty) {
+  gram_.diagonal().segment(1, columns_.features).array() += penalty;
+  penalty_ += penalty;
+}
+
 void NormalEquations::add_target_squares(const Matrix& table,
                                          const std::vector<Samples::Entry>& entries) {
   const auto work = static_cast<double>(size_of(entries) * columns_.targets);
@@ -284,9 +299,9 @@ std::optional<LeastSquares> NormalEquations::factored(const Vector& penalties) c
   return factor(copy_of_gram(), penalties, 0);
 }
 
-std::optional<LeastSquares> NormalEquations::summary() && {
+std::optional<LeastSquares> NormalEquations::summary() const {
   const double jitter = 32 * rounding_of(gram_.diagonal(), columns_);
-  return factor(std::move(gram_), Vector::Constant(columns_.features, jitter), 0);
+  return factor(copy_of_gram(), Vector::Constant(columns_.features, jitter), 0);
 }
 
 std::optional<LeastSquares> NormalEquations::factor(Matrix gram, const Vector& penalties,

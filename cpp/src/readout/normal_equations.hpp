@@ -20,8 +20,11 @@ void cholesky(Matrix& gram, Index rows);
 /// squares the condition number, so it serves only penalties that it `resolves`.
 class NormalEquations {
  public:
-  /// Whether features^3 is enough arithmetic to repay turning a triangle into a Gram matrix.
-  static bool pay_for(Columns columns) { return columns.features >= 400; }
+  /// Whether factoring is enough arithmetic to repay turning a triangle into a Gram matrix.
+  static bool pay_for(Columns columns) {
+    const auto features = static_cast<double>(columns.features);
+    return features * features * (features + (3 * static_cast<double>(columns.targets))) >= 64e6;
+  }
 
   /// Whether the Gram matrix of this many `rows` like the `samples` would resolve the penalty.
   static bool would_resolve(double penalty, const Samples& samples, Index rows);
@@ -38,6 +41,11 @@ class NormalEquations {
   /// Adds these rows of `table`, on the team's threads.
   void add(const Matrix& table, const std::vector<Samples::Entry>& entries);
 
+  /// Adds the rows of others that were centred by the same samples.
+  void merge(const NormalEquations& other);
+
+  void add_penalty(double penalty);
+
   /// The least penalty that is far above the rounding errors.
   double least_penalty() const;
   bool resolves(double penalty) const { return penalty_ + penalty >= least_penalty(); }
@@ -51,7 +59,7 @@ class NormalEquations {
 
   /// The triangle of the rows alone. They get an uncounted penalty of the size of the rounding
   /// errors, or collinear features would have no pivots.
-  std::optional<LeastSquares> summary() &&;
+  std::optional<LeastSquares> summary() const;
 
  private:
   void add_target_squares(const Matrix& table, const std::vector<Samples::Entry>& entries);

@@ -50,15 +50,18 @@ bool validate_by_gram(FittedReadout& fitted, const TrainingSet& data) {
   });
   std::array<std::optional<LeastSquares>, 2> halves;
   parallel_for(size_of(grams), work_of(data.columns.unknowns(), data.columns),
-               [&](Index half) { halves[half] = std::move(grams[half]).summary(); });
+               [&](Index half) { halves[half] = grams[half].summary(); });
   auto& [first, second] = halves;
   if (!first || !second) return false;
-  const std::optional<ValidatedPenalty> chosen = cross_validate_above_rounding(*first, *second);
+  const std::optional<ValidatedPenalty> chosen =
+      cross_validate_above_rounding(*first, *second, grams);
   if (!chosen) return false;
   fitted.summaries.push_back(std::move(*first));
   fitted.summaries.push_back(std::move(*second));
   fitted.penalty = chosen->penalty;
   fitted.validation_error = chosen->error;
+  grams[0].merge(grams[1]);
+  fitted.gram = std::make_shared<NormalEquations>(std::move(grams[0]));
   return true;
 }
 
@@ -159,6 +162,7 @@ void summarize(const StandardRidge& ridge, FittedReadout& fitted, const Training
 
 void accumulate(const StandardRidge& ridge, FittedReadout& fitted, const TrainingSet& data) {
   fitted.validation_error.reset();
+  fitted.gram.reset();
   while (size_of(fitted.summaries) < (ridge.reg ? 1 : 2))
     fitted.summaries.push_back(LeastSquares::loose(data.columns));
   ParallelSummaries summaries(std::move(fitted.summaries), data.rows);
@@ -189,21 +193,6 @@ void choose_penalty(const StandardRidge& ridge, FittedReadout& fitted) {
   fitted.penalty = penalty;
 }
 
-LeastSquares penalized_problem(const FittedReadout& fitted) {
-  const std::vector<LeastSquares>& summaries = fitted.summaries;
-  const double penalty = fitted.penalty.value_or(0);
-  if (summaries[0].penalty() == 0 && NormalEquations::pay_for(summaries[0].columns()) &&
-      NormalEquations::would_resolve(penalty, addresses_of(summaries))) {
-    if (auto whole = NormalEquations(addresses_of(summaries)).factored(penalty))
-      return std::move(*whole);
-  }
-  LeastSquares whole = summaries[0];
-  whole.triangulate();
-  if (summaries.size() > 1) whole.merge(summaries[1]);
-  whole.raise_penalty_to(penalty);
-  return whole;
-}
-
 void solve(const StandardRidge& ridge, FittedReadout& fitted) {
   const LeastSquares& first = fitted.summaries.at(0);
   if (fitted.summaries.size() == 1 && !first.is_loose() && first.penalty() == ridge.reg) {
@@ -219,7 +208,7 @@ RidgeProblem::RidgeProblem(const StandardRidge& ridge, FittedReadout& fitted,
   const std::vector<const LeastSquares*> summaries = addresses_of(fitted.summaries);
   if (summaries.empty() || !RowSpace::suits(summaries)) {
     choose_penalty(ridge, fitted);
-    squares_ = penalized_problem(fitted);
+    penalize(fitted);
     return;
   }
   space_ = std::make_shared<RowSpace>(summaries, plain_inputs);
@@ -230,7 +219,28 @@ RidgeProblem::RidgeProblem(const StandardRidge& ridge, FittedReadout& fitted,
   choose_penalty(ridge, narrow);
   fitted.penalty = narrow.penalty;
   fitted.validation_error = narrow.validation_error;
-  squares_ = penalized_problem(narrow);
+  penalize(narrow);
+}
+
+void RidgeProblem::penalize(FittedReadout& fitted) {
+  const std::vector<LeastSquares>& summaries = fitted.summaries;
+  const double penalty = fitted.penalty.value_or(0);
+  std::shared_ptr<NormalEquations> gram = std::move(fitted.gram);
+  if (!gram && summaries[0].penalty() == 0 && NormalEquations::pay_for(summaries[0].columns()) &&
+      NormalEquations::would_resolve(penalty, addresses_of(summaries)))
+    gram = std::make_shared<NormalEquations>(addresses_of(summaries));
+  if (gram) {
+    gram->add_penalty(penalty);
+    if (std::optional<LeastSquares> whole = gram->factored(0.0)) {
+      squares_ = std::move(*whole);
+      gram_ = std::move(gram);
+      return;
+    }
+  }
+  squares_ = summaries[0];
+  squares_.triangulate();
+  if (summaries.size() > 1) squares_.merge(summaries[1]);
+  squares_.raise_penalty_to(penalty);
 }
 
 void RidgeProblem::add(LeastSquares& sensitivity, double weight) {
@@ -238,6 +248,7 @@ void RidgeProblem::add(LeastSquares& sensitivity, double weight) {
   LeastSquares rows = space_ ? space_->narrowed(sensitivity) : sensitivity;
   rows.reweight(weight);
   squares_.merge(rows);
+  gram_.reset();
 }
 
 LinearModel RidgeProblem::solution() const {
@@ -246,7 +257,7 @@ LinearModel RidgeProblem::solution() const {
 
 Guard RidgeProblem::guard(std::vector<Index> plain_inputs) const {
   if (space_) std::iota(plain_inputs.begin(), plain_inputs.end(), 0);
-  return Guard::above(squares_, plain_inputs, space_.get());
+  return Guard::above(squares_, plain_inputs, space_.get(), gram_.get());
 }
 
 }}

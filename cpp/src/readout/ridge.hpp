@@ -17,9 +17,6 @@ void summarize(const StandardRidge& ridge, FittedReadout& fitted, const Training
 /// Throws std::invalid_argument if the summaries already hold a greater one.
 void choose_penalty(const StandardRidge& ridge, FittedReadout& fitted);
 
-/// All the rows and the chosen penalty, as one triangle.
-LeastSquares penalized_problem(const FittedReadout& fitted);
-
 LinearModel solution_of(const LeastSquares& problem);
 
 /// Chooses the penalty, and finds the weights.
@@ -45,7 +42,11 @@ class RidgeProblem {
   Guard guard(std::vector<Index> plain_inputs) const;
 
  private:
+  /// Makes one triangle of the summaries and the chosen penalty.
+  void penalize(FittedReadout& fitted);
+
   LeastSquares squares_;
+  std::shared_ptr<const NormalEquations> gram_;  ///< That of `squares_`, if they came from one.
   std::shared_ptr<const RowSpace> space_;
 };
 
