@@ -130,8 +130,9 @@ std::vector<LeastSquares> sensitivity_of(const FittedESN& model, const LoopWirin
 
   RunningESN clean(model, lanes);
   RunningESN disturbed(model, lanes);
-  std::vector<Matrix> tables(
-      model.members.size(), columns.blank_table(steps * lanes, false, "the readout's sensitivity"));
+  std::vector<Matrix> tables(model.members.size());
+  for (Matrix& table : tables)
+    table = columns.blank_table(steps * lanes, false, "the readout's sensitivity");
   Matrix twins(lanes, columns.features);
   Random random(model.seed);
   for (Index time = -warm_up; time < steps * stride; ++time) {

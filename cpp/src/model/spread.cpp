@@ -195,8 +195,8 @@ FittedESN half_trained(const FittedESN& model) {
   for (Index index = 0; index < size_of(model.members); ++index) {
     const FittedReadout& whole = model.members[index].readout;
     FittedReadout& readout = half.members[index].readout;
-    LeastSquares problem = whole.summaries.front();
-    problem.raise_penalty_to(whole.penalty.value_or(0));
+    FittedReadout first{{}, nullptr, {whole.summaries.front()}};
+    RidgeProblem problem(StandardRidge(whole.penalty.value_or(0)), first);
     readout.sensitivity = whole.sensitivity;
     solve_readout(half, readout, std::move(problem), model.report.sensitivity_penalty,
                   model.summary().weight / 2);
