@@ -171,6 +171,16 @@ def test_dask_tunes_on_the_same_sample_as_a_local_fit():
     assert_allclose(spread.predict(U)[300:], local.predict(U)[300:], atol=1e-5)
 
 
+def test_many_outputs_are_tuned_on_some_of_them():
+    u, y = eg.datasets.narma(4000)
+    Y = np.column_stack([np.roll(y, k % 7) * (1 + k) for k in range(300)])
+    tuned, fixed = (
+        eg.ESN(100, tune=tune, random_state=0).fit(u[:3000], Y[:3000]) for tune in (True, False)
+    )
+    errors = [eg.metrics.nrmse(Y[3000:], esn.predict(u[3000:])) for esn in (tuned, fixed)]
+    assert errors[0] < 0.9 * errors[1]
+
+
 def test_columns_that_mean_nothing_are_turned_down():
     u, y = eg.datasets.narma(6000)
     X = np.c_[u, np.eye(24)[np.random.default_rng(0).integers(0, 24, 6000)]]

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <set>
 
+#include "model/fit_plan.hpp"
 #include "model/pilot.hpp"
 #include "model/relevance.hpp"
 #include "model/selection.hpp"
@@ -243,13 +244,8 @@ CheckedData without_unfitted_ends(const CheckedData& data, Index washout) {
   return trimmed;
 }
 
-}  // namespace
-
-FitReport select_settings(const ESNOptions& requested, const FittedESN& blank,
-                          const CheckedData& whole_sample) {
-  const CheckedData sample = without_unfitted_ends(whole_sample, blank.washout);
-  if (sample.inputs.empty()) return {};
-  const std::optional<LoopWiring> wiring = next_row_wiring(blank, sample);
+FitReport select_in_rounds(const ESNOptions& requested, const FittedESN& blank,
+                           const CheckedData& sample, const std::optional<LoopWiring>& wiring) {
   const Pilot pilot(requested, blank, sample, wiring,
                     {std::max<Index>(100, 4 * blank.inputs), /*starts=*/8, /*horizon=*/200, false});
   if (!pilot.can_validate()) return {};
@@ -310,6 +306,42 @@ FitReport select_settings(const ESNOptions& requested, const FittedESN& blank,
     report.sensitivity_penalty = best.sensitivity_penalty;
   }
   return report;
+}
+
+/// Settings that suit `count` outputs spread among many suit the rest too. Feedback would need them
+/// all, and so is not tried.
+FitReport select_on_some_outputs(ESNOptions requested, const FittedESN& blank, CheckedData sample,
+                                 Index count) {
+  std::vector<Matrix> targets;
+  targets.reserve(sample.targets.size());
+  for (const SeriesView& series : sample.targets) {
+    targets.emplace_back(Matrix::NullaryExpr(series.rows(), count, [&](Index row, Index k) {
+      return series(row, k * series.cols() / count);
+    }));
+  }
+  sample.targets = batch_of(targets);
+  requested.feedback.reset();
+  DataSummary summary = blank.summary();
+  summary.targets = Moments::of(sample.targets, sample.weights);
+  summary.trend = Trend::of(sample.targets, sample.weights, summary.targets);
+  summary.target_extremes = {};
+  return select_in_rounds(
+      requested, blank_model(with_settings(requested, {}), summary, {}, blank.seed), sample, {});
+}
+
+}  // namespace
+
+FitReport select_settings(const ESNOptions& requested, const FittedESN& blank,
+                          const CheckedData& whole_sample) {
+  constexpr Index many_outputs = 256;
+  const CheckedData sample = without_unfitted_ends(whole_sample, blank.washout);
+  if (sample.inputs.empty()) return {};
+  const std::optional<LoopWiring> wiring = next_row_wiring(blank, sample);
+  const bool needs_all =
+      wiring || (requested.feedback && !OpenSettings::of(requested).feedback_scaling);
+  return blank.outputs > many_outputs && !needs_all
+             ? select_on_some_outputs(requested, blank, sample, /*count=*/32)
+             : select_in_rounds(requested, blank, sample, wiring);
 }
 
 }}
