@@ -39,7 +39,7 @@ def header(*columns: str) -> None:
     """Start a Markdown table."""
     print()
     row(*columns)
-    row(*("---" for _ in columns))
+    print("|---" * len(columns) + "|")
 
 
 def row(*cells: object) -> None:
