@@ -14,18 +14,20 @@ import echogate as eg
 
 
 def reservoirpy_with_ridge_cv(units, X, y):
-    """Its default reservoir, and scikit-learn's leave-one-out choice among 13 penalties."""
-    states = reservoirpy.nodes.Reservoir(units, seed=0).run(X)
+    """As many links as ours, and scikit-learn's leave-one-out choice among 13 penalties."""
+    states = reservoirpy.nodes.Reservoir(units, rc_connectivity=10 / units, seed=0).run(X)
     return RidgeCV(alphas=np.logspace(-10, 2, 13)).fit(states, y)
 
 
 def few_rows():
-    X, y = data(300)
-    race(
-        "Default fit, 3000 x 300",
-        lambda: eg.ESN(3000, n_threads=THREADS, random_state=0).fit(X, y),
-        {"reservoirpy with `RidgeCV`": partial(reservoirpy_with_ridge_cv, 3000, X, y)},
-    )
+    """A fit of next rows also steadies its closed loop, and calibrates `sample`."""
+    narma = [column[:, None] for column in eg.datasets.narma(300)]
+    for name, (X, y) in {"NARMA10": narma, "next rows of Mackey-Glass": data(300)}.items():
+        race(
+            f"Default fit, 3000 x 300, {name}",
+            lambda X=X, y=y: eg.ESN(3000, n_threads=THREADS, random_state=0).fit(X, y),
+            {"reservoirpy with `RidgeCV`": partial(reservoirpy_with_ridge_cv, 3000, X, y)},
+        )
 
 
 def wide_targets():
@@ -64,7 +66,9 @@ def dense_fit():
 
 
 def large_fit():
-    fitting("Build and fit, 4000 x 10000, 0.0025", Setup(4000, 0.0025), *data(10_000))
+    """The other peers are left out: JAX takes longer, and rclib minutes."""
+    name = "Build and fit, 4000 x 10000, 0.0025"
+    fitting(name, Setup(4000, 0.0025), *data(10_000), {"reservoirpy": Reservoirpy})
 
 
 JOBS = [

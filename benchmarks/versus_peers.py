@@ -43,10 +43,6 @@ def fits():
         fitting(f"Build and fit, {units} x {steps}, {density}", Setup(units, density), *data(steps))
 
 
-def large_fit():
-    fitting("Build and fit, 4000 x 10000, 0.0025", Setup(4000, 0.0025), *data(10_000))
-
-
 def default_fits():
     laser = protocols.laser()[:5001, None] / 50
     for name, (X, y) in {"Mackey-Glass": data(5000), "Santa Fe": (laser[:-1], laser[1:])}.items():
@@ -209,7 +205,6 @@ def search():
 
 GROUPS = [
     fits,
-    large_fit,
     default_fits,
     odd_fits,
     predictions,

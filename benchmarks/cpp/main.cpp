@@ -83,6 +83,22 @@ void time_options(Index units, Index steps) {
            [&](ESNOptions& options) { options.res_size = {units / 3, units / 3, units / 3}; });
 }
 
+void time_dynamics(Index units, Index steps) {
+  const Matrix flow = datasets::lorenz(steps);
+  const Matrix field = datasets::lorenz96(steps / 5);
+  const std::string size = join(units, " units x ", steps, " steps");
+  ESN model(units);
+  model.options().random_state = 0;
+  time_job("ESN tuned fit, " + size, [&] { model.fit(flow); });
+  time_job("ESN sample, 100 paths, " + size, [&] { model.sample(steps); });
+  time_job("ESN Lyapunov spectrum, " + size, [&] { model.lyapunov_spectrum({3, steps}); });
+  TiledESN tiled(units);
+  tiled.options().random_state = 0;
+  const std::string extent = join("40 points, ", units, " units x ", field.rows(), " steps");
+  time_job("tiled fit, " + extent, [&] { tiled.fit(field); });
+  time_job("tiled generate, " + extent, [&] { tiled.generate(field.rows()); });
+}
+
 void time_forecaster(Index count) {
   const Matrix values = noise(72, count);
   Panel panel;
@@ -142,6 +158,8 @@ int main(int argc, char** argv) {
   time_esn(100, 3000);
   time_esn(1000, 10'000);
   time_options(303, 5003);
+  time_dynamics(71, 2003);
+  time_dynamics(503, 10_007);
   time_forecaster(1);
   time_forecaster(5000);
   time_classifier(100, 200);
