@@ -132,6 +132,11 @@ def test_the_halo_covers_what_arrives_in_one_step(ring_model):
     assert ring_model.generate(400, 1.5 * RING[:50])[200:].std() < 1.2 * RING.std()
 
 
+def test_a_pattern_that_stays_in_place_is_no_law_of_its_own():
+    field = eg.datasets.kuramoto_sivashinsky(2000, length=50, n_points=512)
+    assert eg.TiledESN(200, sensitivity_penalty=0.0, random_state=0).fit(field).shared_
+
+
 def test_a_seam_and_a_law_that_varies_are_noticed():
     assert eg.TiledESN(200, random_state=0).fit(RING[:600, :14]).periodic_ == (False,)
     rates, field = np.linspace(3.65, 4, 16), np.random.default_rng(0).uniform(size=(1000, 16))

@@ -13,6 +13,7 @@ namespace {
 constexpr Index pilot_units = 400;
 constexpr Index pilot_rows = 6000;
 constexpr Index sample_tiles = 8;
+constexpr double negligible = 1e-4;  // of a one-step error, in deviations
 constexpr double fitted_share = 0.8;
 constexpr double model_radius = 0.1;  // more memory than a few steps unsettles the coupled loop
 
@@ -59,10 +60,13 @@ TileLayout widest_layout(const TiledOptions& options, const Grid& grid, const Pa
   options.halo.check_count("halo", axes, "axes of the grid");
   options.periodic.check_count("periodic", axes, "axes of the grid");
   TileLayout layout{grid, {}, {}, {}, options.shared.value_or(true)};
+  // On several axes the inputs soon outgrow the units, so a tile has at most nine values.
+  const auto widest_side = static_cast<Index>(std::pow(
+      9.5 / static_cast<double>(grid.variables.value_or(1)), 1 / static_cast<double>(axes)));
   for (Index axis = 0; axis < axes; ++axis) {
     // A tile reaches to where the correlation falls to a half, at which the change is 1.
     const Index size = grid.sizes[axis];
-    const Index largest = std::min<Index>(size / 8, axes == 1 ? 16 : 6 - (axes == 2 ? 2 : 4));
+    const Index largest = std::min(size / 8, axes == 1 ? 16 : widest_side);
     Index tile = 1;
     while (!options.tile.pick(axis) && tile < largest &&
            squared_changes(scaled, grid, axis, tile).head(size - tile).mean() < 1)
@@ -284,7 +288,7 @@ std::optional<Index> false_wrap(const TiledOptions& options, TileLayout layout,
     std::set_difference(judged.begin(), judged.end(), inner.begin(), inner.end(),
                         std::back_inserter(seam));
     if (inner.size() > 1 && !seam.empty() &&
-        errors(seam).maxCoeff() > 1e-6 + (2 * errors(inner).maxCoeff()))
+        errors(seam).maxCoeff() > negligible + (2 * errors(inner).maxCoeff()))
       return axis;
   }
   return {};
@@ -292,8 +296,7 @@ std::optional<Index> false_wrap(const TiledOptions& options, TileLayout layout,
 
 /// Whether one readout serves the tiles about as well as their own would. It is judged on the three
 /// that a shared pilot predicts worst.
-bool is_homogeneous(const TilePilot& pilot, const TileSearch& search, const ESN& shared,
-                    const Vector& all_errors) {
+bool is_homogeneous(const TilePilot& pilot, const TileSearch& search, const Vector& all_errors) {
   const Tiling tiling(pilot.layout_of(search.best));
   const std::vector<Index> tiles = tiling.groups().front();
   if (tiles.size() == 1) return true;
@@ -305,14 +308,21 @@ bool is_homogeneous(const TilePilot& pilot, const TileSearch& search, const ESN&
     errors[at] = -1;
     tile = tiles[at];
   }
-  const Patch patch = pilot.read(tiling, worst);
-  errors = pilot.errors(shared, search.best, patch, worst);
+  // They join the pool, or a pattern that has stayed in one place would pass for a law of its own.
+  std::vector<Index> pool = worst;
+  for (const Index tile : spread_among(tiles, sample_tiles - size_of(worst))) {
+    if (std::find(pool.begin(), pool.end(), tile) == pool.end()) pool.push_back(tile);
+  }
+  const Patch patch = pilot.read(tiling, pool);
+  const std::optional<ESN> shared = pilot.fit(search.best, patch, pool);
+  if (!shared) return true;
+  errors = pilot.errors(*shared, search.best, patch, worst);
   std::vector<char> gains(worst.size());
   parallel_for(size_of(worst), 1e9, [&](Index index) {
     const std::optional<ESN> own = pilot.fit(search.best, patch, {worst[index]});
-    gains[index] =
-        static_cast<char>(own && 1e-6 + pilot.errors(*own, search.best, patch, {worst[index]})[0] <
-                                     0.7 * errors[index]);
+    gains[index] = static_cast<char>(
+        own && negligible + pilot.errors(*own, search.best, patch, {worst[index]})[0] <
+                   0.7 * errors[index]);
   });
   return std::count(gains.begin(), gains.end(), 1) == 0;
 }
@@ -354,7 +364,7 @@ TileChoice choose_tiles(const TiledOptions& options, const FieldSurvey& survey) 
       cut.periodic[k] = k == *axis ? false : options.periodic.pick(k);
     return choose_tiles(cut, survey);
   }
-  if (!options.shared) choice.layout.shared = is_homogeneous(pilot, search, *shared, errors);
+  if (!options.shared) choice.layout.shared = is_homogeneous(pilot, search, errors);
   return choice;
 }
 
