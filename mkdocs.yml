@@ -20,6 +20,7 @@ nav:
       - tutorials/chaos.md
       - tutorials/plant.md
       - tutorials/anomalies.md
+      - tutorials/field.md
       - tutorials/sequences.md
       - tutorials/forecast.md
       - tutorials/table.md
@@ -33,6 +34,7 @@ nav:
           - The guard and novelty: guard.md
           - search.md
           - plants.md
+          - dynamics.md
       - Other models:
           - classification.md
           - forecasting.md
