@@ -64,7 +64,7 @@ def read_table(
     if isinstance(X, np.ndarray) and X.dtype.kind in "biuf" and not any(categorical):
         return as_floats(X[:, order] if given else X, "X")
     if isinstance(X, np.ndarray) and X.dtype == object:
-        parts = parts.tolist()
+        parts = X.T.tolist()
     labels = (names or given) or [""] * len(parts)
     kinds: Sequence[bool | None] = categorical or [None] * len(parts)
     columns = []
