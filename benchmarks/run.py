@@ -26,6 +26,8 @@ NAMES = [
     "memory",
     "interrupts",
     "grn",
+    "tables",
+    "table_speed",
     "forecast",
     "native",
 ]
