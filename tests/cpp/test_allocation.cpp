@@ -34,6 +34,11 @@ COUNTED(malloc, (std::size_t size), __libc_malloc(size))
 COUNTED(calloc, (std::size_t count, std::size_t size), __libc_calloc(count, size))
 COUNTED(realloc, (void* block, std::size_t size), __libc_realloc(block, size))
 COUNTED(aligned_alloc, (std::size_t step, std::size_t size), __libc_memalign(step, size))
+
+extern "C" int posix_memalign(void** block, std::size_t step, std::size_t size) noexcept {
+  *block = aligned_alloc(step, size);
+  return *block != nullptr ? 0 : ENOMEM;
+}
 #endif
 
 TEST(the_counter_sees_eigen_and_both_kinds_of_new) {
