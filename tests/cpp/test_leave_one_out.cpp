@@ -10,19 +10,23 @@ using namespace samples;
 
 namespace {
 
-/// The intercept, then the weights, in a column for each target.
-Matrix ridge_without(const Samples& rows, Index left_out, double penalty) {
-  const Index unknowns = rows.columns.unknowns();
-  Matrix gram = penalty * Matrix::Identity(unknowns, unknowns);
-  gram(0, 0) = 1 - rows.table(0, 0);
-  Matrix moments = Matrix::Zero(unknowns, rows.columns.targets);
-  for (const Samples::Entry& entry : rows.entries) {
-    if (entry.row == left_out) continue;
-    const auto row = rows.table.row(entry.row).head(unknowns);
-    gram += entry.weight * row.transpose() * row;
-    moments += entry.weight * row.transpose() * rows.targets(entry);
+/// The products of the table's columns, over these of its rows.
+Matrix products_of(const Samples& rows, const std::vector<Samples::Entry>& entries) {
+  Matrix products = Matrix::Zero(rows.table.cols(), rows.table.cols());
+  for (const Samples::Entry& entry : entries) {
+    const auto row = rows.table.row(entry.row);
+    products += entry.weight * row.transpose() * row;
   }
-  return gram.ldlt().solve(moments);
+  return products;
+}
+
+/// The intercept, then the weights, in a column for each target.
+Matrix ridge_from(const Matrix& products, const Columns& columns, double penalty) {
+  const Index unknowns = columns.unknowns();
+  Matrix gram = products.topLeftCorner(unknowns, unknowns);
+  gram.diagonal().tail(unknowns - 1).array() += penalty;
+  if (gram(0, 0) == 0) gram(0, 0) = 1;  // no intercept
+  return gram.ldlt().solve(products.block(0, unknowns, unknowns, columns.targets));
 }
 
 void check_leave_one_out(Index count, Index features, double constant) {
@@ -35,20 +39,21 @@ void check_leave_one_out(Index count, Index features, double constant) {
   for (Index row = 1; row < count; ++row) rows.entries.push_back({row, 0.5 + (row % 3), 0, 0});
 
   const std::vector<double> penalties{1e-2, 1e-1, 1, 10, 100, 1e3, 1e4};
+  const Matrix products = products_of(rows, rows.entries);
   std::vector<Matrix> left_out;
   std::vector<double> errors;
   for (const double penalty : penalties) {
     Matrix& predicted = left_out.emplace_back(count - 1, 2);
     double& error = errors.emplace_back(0);
     for (const Samples::Entry& entry : rows.entries) {
-      predicted.row(entry.row - 1) =
-          table.row(entry.row).head(columns.unknowns()) * ridge_without(rows, entry.row, penalty);
+      const Matrix refit = ridge_from(products - products_of(rows, {entry}), columns, penalty);
+      predicted.row(entry.row - 1) = table.row(entry.row).head(columns.unknowns()) * refit;
       error += entry.weight * (predicted.row(entry.row - 1) - rows.targets(entry)).squaredNorm();
     }
   }
   const auto best = std::min_element(errors.begin(), errors.end()) - errors.begin();
   CHECK(best > 0 && best + 1 < size_of(penalties));
-  const Matrix expected = ridge_without(rows, -1, penalties[best]);
+  const Matrix expected = ridge_from(products, columns, penalties[best]);
 
   const TrainingSet data{columns, count - 1, [&](const auto& visit) { visit(rows); }};
   for (const auto& ridge : {dual_ridge(rows, penalties), primal_ridge(data, rows, penalties)}) {
