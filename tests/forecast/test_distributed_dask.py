@@ -23,6 +23,8 @@ X = [rng.normal(index, 1, (200 + 10 * index, 2)) for index in range(7)]
 Y = [np.tanh(x[:, 0] * np.roll(x[:, 1], 1) / 9) for x in X]
 PROBE = rng.normal(3, 2, (100, 2))
 
+pytestmark = pytest.mark.slow  # each worker imports everything anew
+
 
 def split(series):
     return [series[:3], series[3], [], series[4:]]
@@ -155,7 +157,6 @@ def test_a_field_in_chunks_equals_the_local_one(client, options):
         fit_tiled(spread, dask.array.from_array(field, (150, 7)), client=client)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("tiled", [False, True])
 def test_a_worker_that_is_killed_on_the_way_changes_nothing(own_client, tmp_path, tiled):
     client = own_client

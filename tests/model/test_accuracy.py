@@ -59,6 +59,7 @@ def default(seed):
     return eg.ESN(300, random_state=seed)
 
 
+@pytest.mark.slow
 def test_the_defaults_on_the_standard_tasks():
     assert median(protocols.santa_fe, default) <= 4.5
     assert median(protocols.narma10, default) <= 0.16

@@ -123,6 +123,7 @@ def test_the_frame_is_as_documented(good):
     assert sealed(good[20:-4]) == good
 
 
+@pytest.mark.slow
 def test_every_truncation_and_a_flipped_bit_in_every_byte_are_refused(good, path):
     for place in range(len(good)):
         assert_refused(path, good[:place])

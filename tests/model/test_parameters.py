@@ -16,6 +16,7 @@ import echogate as eg
 X, y = problem()
 
 
+@pytest.mark.slow
 def test_every_option_changes_the_result_of_a_refit():
     esn, seen = model(), {}
     for name, options in OPTIONS.items():

@@ -11,6 +11,7 @@ import echogate as eg
 X, y = problem(600)
 
 
+@pytest.mark.slow
 def test_a_search_beats_the_defaults_on_unseen_data():
     def searched(X, y):
         search = eg.ESNSearch(eg.ESN(300), closed_loop=y is None, random_state=0)

@@ -23,6 +23,7 @@ def ridge():
     return quick().set_params(readout=eg.StandardRidge())
 
 
+@pytest.mark.slow
 def test_santa_fe_laser():
     laser = pytest.importorskip("reservoirpy.datasets").santafe_laser().ravel()
     models = (eg.ESN(300, readout=eg.GRNReadout(), random_state=seed) for seed in range(5))

@@ -26,6 +26,7 @@ def quick(**options):
 
 
 @pytest.mark.filterwarnings("ignore:Estimator GRNRegressor does not inherit")
+@pytest.mark.slow
 def test_scikit_learn_conventions():
     check_estimator(eg.GRNRegressor(), on_skip=None)
 
