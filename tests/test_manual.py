@@ -21,7 +21,12 @@ def in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-@pytest.mark.parametrize("page", list(filter(manual.has_code, PAGES)), ids=name_of)
+def with_marks(page):
+    is_long = page.parent.name == "tutorials" or page.name == "search.md"
+    return pytest.param(page, marks=[pytest.mark.slow] if is_long else [])
+
+
+@pytest.mark.parametrize("page", [with_marks(p) for p in PAGES if manual.has_code(p)], ids=name_of)
 def test_the_code_of_a_page_runs_and_bears_out_its_claims(page):
     manual.run(page)
 
@@ -42,5 +47,6 @@ def test_an_example_runs(path, monkeypatch, capsys):
 
 @pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_links_lead_somewhere(page):
-    for target in re.findall(r"\]\(([^)#: ]+)[#)]", page.read_text(encoding="utf-8")):
+    prose = re.sub(r"(?s)```.*?```", "", page.read_text(encoding="utf-8"))
+    for target in re.findall(r"\]\(([^)#: ]+)[#)]", prose):
         assert (page.parent / target).exists(), target
