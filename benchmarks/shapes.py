@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 import reservoirpy.nodes
-from peers import PEERS, Reservoirpy, Setup, ours
+from peers import WITHOUT_JAX, Reservoirpy, Setup, ours
 from sklearn.linear_model import RidgeCV
 from timing import THREADS, duration, race, race_header, row, seconds
 from versus_peers import data, fitting, predicting
@@ -58,11 +58,11 @@ def automatic_penalty():
 
 def dense_prediction():
     X, y = data(9500)
-    predicting("Predict, 1050 x 9500, 0.1", Setup(1050), (X[:1100], y[:1100]), X, PEERS)
+    predicting("Predict, 1050 x 9500, 0.1", Setup(1050), (X[:1100], y[:1100]), X, WITHOUT_JAX)
 
 
 def dense_fit():
-    fitting("Build and fit, 1050 x 9500, 0.1", Setup(1050), *data(9500))
+    fitting("Build and fit, 1050 x 9500, 0.1", Setup(1050), *data(9500), WITHOUT_JAX)
 
 
 def large_fit():
