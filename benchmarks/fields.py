@@ -120,7 +120,12 @@ def xesn(train, tile, halo, scaling, radius, bias, reg):
     )
     model.build()
     model.train(labelled(train), n_spinup=PRIME)
-    return lambda prime: model.predict(labelled(prime), HORIZON, PRIME - 1).to_numpy().T[1:]
+
+    def generate(prime):
+        padded = np.pad(prime, [(0, HORIZON), (0, 0)])  # it takes the forecast's times from here
+        return model.predict(labelled(padded), HORIZON, PRIME - 1).to_numpy().T[1:]
+
+    return generate
 
 
 def orc(train, tile, halo, scaling, radius, bias, reg):
@@ -139,7 +144,7 @@ def orc(train, tile, halo, scaling, radius, bias, reg):
 
 
 def peers():
-    """All have the same tiles, halos and units. The peers' settings are the best of a search."""
+    """All have the same tiles, halos and units. The peers' settings are set near ours."""
     header("Field", "Library", "Fit", f"{HORIZON} steps", "Valid steps")
     for name, field, layout, settings in (
         ("Kuramoto-Sivashinsky", ks(11_000), (16, 10), (0.05, 0.1, 1.0, 1e-7)),
