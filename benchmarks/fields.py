@@ -144,10 +144,10 @@ def orc(train, tile, halo, scaling, radius, bias, reg):
 
 
 def peers():
-    """All have the same tiles, halos and units. The peers' settings are set near ours."""
+    """All have the same tiles, halos and units. The peers' settings are the best of a few trials."""
     header("Field", "Library", "Fit", f"{HORIZON} steps", "Valid steps")
     for name, field, layout, settings in (
-        ("Kuramoto-Sivashinsky", ks(11_000), (16, 10), (0.05, 0.1, 1.0, 1e-7)),
+        ("Kuramoto-Sivashinsky", ks(11_000), (16, 10), (0.05, 0.1, 1.0, 1e-4)),
         ("Lorenz-96", l96(11_000), (2, 4), (0.1, 0.1, 1.0, 1e-9)),
     ):
         field = (field - field.mean()) / field.std()
