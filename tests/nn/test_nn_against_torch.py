@@ -135,7 +135,7 @@ def test_adamw(max_grad_norm):
         x = torch.randn(20, 4).double()
         theirs.zero_grad()
         modules(x).square().sum().backward()
-        norm = torch.nn.utils.get_total_norm([p.grad for p in modules.parameters()]).item()
+        norm = torch.cat([p.grad.flatten() for p in modules.parameters()]).norm().item()
         for parameter in modules.parameters():
             parameter.grad *= min(1, (max_grad_norm or np.inf) / norm)
         theirs.step()

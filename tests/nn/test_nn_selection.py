@@ -23,7 +23,8 @@ def _seed():
 
 def assert_close(ours, theirs, dtype):
     assert ours.dtype == dtype
-    assert_allclose(ours, theirs.detach().numpy().astype(dtype), 0, TOLERANCE[dtype], strict=True)
+    assert (ours.shape, ours.dtype) == (theirs.shape, dtype)
+    assert_allclose(ours, theirs.detach().numpy().astype(dtype), 0, TOLERANCE[dtype])
 
 
 @pytest.mark.parametrize("dtype", TOLERANCE)

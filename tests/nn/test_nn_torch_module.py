@@ -4,6 +4,7 @@ import copy
 import pickle
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 torch = pytest.importorskip("torch")
@@ -77,6 +78,7 @@ def test_a_wrong_shape_is_named(options, x, context, message):
         module(torch.ones(x), context and torch.ones(context))
 
 
+@pytest.mark.skipif(np.lib.NumpyVersion(np.__version__) < "1.26.1", reason="pickled by NumPy 2")
 def test_a_pickle_of_release_0_1_predicts_what_it_did():
     path = Path(__file__).parents[1] / "data" / "version1" / "torch_module.pickle"
     module, x, y = pickle.loads(path.read_bytes())
