@@ -149,7 +149,8 @@ Value to_value(const T& object) {
     return object ? to_value(*object) : Value();
   } else if constexpr (is_a<T, std::vector> || is_a<T, Several>) {
     Value::List list;
-    for (const auto& item : object) list.push_back(to_value(item));
+    // The type is named, as a vector<bool> gives proxies for its items.
+    for (const auto& item : object) list.push_back(to_value<typename T::value_type>(item));
     return Value::of(std::move(list));
   } else if constexpr (is_a<T, std::map>) {
     detail::FieldWriter writer;
