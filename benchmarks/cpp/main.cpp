@@ -2,6 +2,7 @@
 // ../native.py turns them into tables.
 
 #include <chrono>
+#include <echogate/data/datasets.hpp>
 #include <echogate/echogate.hpp>
 #include <iostream>
 
@@ -159,7 +160,7 @@ int main(int argc, char** argv) {
   time_esn(1000, 10'000);
   time_options(303, 5003);
   time_dynamics(71, 2003);
-  time_dynamics(503, 10_007);
+  time_dynamics(503, 10'007);
   time_forecaster(1);
   time_forecaster(5000);
   time_classifier(100, 200);
