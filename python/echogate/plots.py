@@ -144,11 +144,12 @@ def field(y_true: Any, y_pred: Any, dt: float = 1.0, variable: int | None = None
             f"a field must have 1 or 2 axes of space, got shape {truth.shape}; if the last axis "
             "holds variables, choose one with variable="
         )
-    middle, reach = np.nanmean(truth), np.nanquantile(abs(truth - np.nanmean(truth)), 0.999)
+    middle = float(np.nanmean(truth))
+    reach = float(np.nanquantile(abs(truth - middle), 0.999))
     rows = {
         "truth": (truth, middle),
         "forecast": (forecast, middle),
-        "error": (forecast - truth, 0),
+        "error": (forecast - truth, 0.0),
     }
     moments = _spread(len(truth), 5) if truth.ndim == 3 else [0]
     pyplot = import_extra("matplotlib.pyplot", "plot")
