@@ -42,8 +42,10 @@ void translate(std::exception_ptr thrown) {
     py::set_error(PyExc_MemoryError, error.what());
   } catch (const std::filesystem::filesystem_error& error) {
     const std::error_condition cause = error.code().default_error_condition();
-    py::set_error(PyExc_OSError,
-                  py::make_tuple(cause.value(), cause.message(), py::str(py::cast(error.path1()))));
+    // Calling OSError picks the subclass, which Python 3.10 would do too late for an `except`.
+    const py::object raised =
+        py::handle(PyExc_OSError)(cause.value(), cause.message(), py::str(py::cast(error.path1())));
+    py::set_error(py::type::handle_of(raised), raised);
   }
 }
 
