@@ -144,7 +144,7 @@ def orc(train, tile, halo, scaling, radius, bias, reg):
 
 
 def peers():
-    """All have the same tiles, halos and units. The peers' settings are the best of a few trials."""
+    """All have the same tiles, halos and units. Peers get the best settings of a few trials."""
     header("Field", "Library", "Fit", f"{HORIZON} steps", "Valid steps")
     for name, field, layout, settings in (
         ("Kuramoto-Sivashinsky", ks(11_000), (16, 10), (0.05, 0.1, 1.0, 1e-4)),
