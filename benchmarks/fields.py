@@ -13,6 +13,7 @@ from timing import duration, header, row, seconds
 import echogate as eg
 
 TRAIN, PRIME, HORIZON = 5000, 100, 800
+RACE = 250  # the steps that each library generates
 STARTS = range(5200, 10_000, 500)
 
 
@@ -47,9 +48,16 @@ FIELDS = {
 }
 
 
-def valid_steps(generate, field, starts=STARTS):
-    runs = ((field[at : at + HORIZON], generate(field[at - PRIME : at])) for at in starts)
-    return np.median([eg.metrics.valid_time(*pair, reference=field) for pair in runs])
+def timed(job, *arguments):
+    """The result and the time of one run, for jobs that are too slow to repeat."""
+    start = time.perf_counter()
+    return job(*arguments), time.perf_counter() - start
+
+
+def valid_steps(model, field):
+    runs = model.generate(HORIZON, [field[at - PRIME : at] for at in STARTS])
+    truths = [field[at : at + HORIZON] for at in STARTS]
+    return np.median([*map(partial(eg.metrics.valid_time, reference=field), truths, runs)])
 
 
 def spectrum_error(run, truth):
@@ -69,10 +77,8 @@ def defaults():
     header("Field", "Tile, halo", "Fit", "Valid steps", "Lyapunov times", "Spectrum's error")
     for name, (make, rate) in FIELDS.items():
         field = make(11_000 if make is plane else 60_000)
-        start = time.perf_counter()
-        model = eg.TiledESN(1000, random_state=0).fit(field[:TRAIN])
-        took = time.perf_counter() - start
-        steps = valid_steps(partial(model.generate, HORIZON), field)
+        model, took = timed(eg.TiledESN(1000, random_state=0).fit, field[:TRAIN])
+        steps = valid_steps(model, field)
         error = spectrum_error(model.generate(20_000), field)
         layout = f"{model.tile_[0]}, {model.halo_[0]}"
         row(
@@ -87,7 +93,7 @@ def defaults():
 
 def scaling():
     header("Lorenz-96 variables", "Default fit", "Fit with given settings", "1,000 steps")
-    for size in (40, 400, 4000):
+    for size in (100, 1000):
         field = l96(2000, size)
         model = eg.TiledESN(300, random_state=0)
         given = eg.TiledESN(300, tile=2, halo=3, shared=True, readout=eg.StandardRidge(1e-6))
@@ -98,7 +104,7 @@ def scaling():
 
 def ours(train, tile, halo, **options):
     model = eg.TiledESN(1000, tile=tile, halo=halo, random_state=0, **options).fit(train)
-    return partial(model.generate, HORIZON)
+    return partial(model.generate, RACE)
 
 
 def xesn(train, tile, halo, scaling, radius, bias, reg):
@@ -122,8 +128,8 @@ def xesn(train, tile, halo, scaling, radius, bias, reg):
     model.train(labelled(train), n_spinup=PRIME)
 
     def generate(prime):
-        padded = np.pad(prime, [(0, HORIZON), (0, 0)])  # it takes the forecast's times from here
-        return model.predict(labelled(padded), HORIZON, PRIME - 1).to_numpy().T[1:]
+        padded = np.pad(prime, [(0, RACE), (0, 0)])  # it takes the forecast's times from here
+        return model.predict(labelled(padded), RACE, PRIME - 1).to_numpy().T[1:]
 
     return generate
 
@@ -140,12 +146,12 @@ def orc(train, tile, halo, scaling, radius, bias, reg):
     model, _ = jax.block_until_ready(
         train_ESNForecaster(model, jax.numpy.asarray(train), spinup=PRIME, beta=reg)
     )
-    return lambda prime: np.asarray(model.forecast_from_IC(HORIZON, jax.numpy.asarray(prime)))
+    return lambda prime: np.asarray(model.forecast_from_IC(RACE, jax.numpy.asarray(prime)))
 
 
 def peers():
     """All have the same tiles, halos and units. Peers get the best settings of a few trials."""
-    header("Field", "Library", "Fit", f"{HORIZON} steps", "Valid steps")
+    header("Field", "Library", "Fit", f"{RACE} steps", "Valid steps")
     for name, field, layout, settings in (
         ("Kuramoto-Sivashinsky", ks(11_000), (16, 10), (0.05, 0.1, 1.0, 1e-4)),
         ("Lorenz-96", l96(11_000), (2, 4), (0.1, 0.1, 1.0, 1e-9)),
@@ -153,15 +159,18 @@ def peers():
         field = (field - field.mean()) / field.std()
         for library, fit in {
             "ours": partial(ours, field[:TRAIN], *layout),
-            "ours, not tuned": partial(ours, field[:TRAIN], *layout, tune=False),
+            "ours, a readout for each tile": partial(ours, field[:TRAIN], *layout, shared=False),
             "xesn": partial(xesn, field[:TRAIN], *layout, *settings),
             "OpenReservoirComputing": partial(orc, field[:TRAIN], *layout, *settings),
         }.items():
-            fitted = []
-            took = seconds(lambda fit=fit, fitted=fitted: fitted.append(fit()))
-            running = seconds(partial(fitted[-1], field[:PRIME]))
-            steps = valid_steps(fitted[-1], field, STARTS[:5])
-            row(name, library, duration(took), duration(running), steps)
+            generate, fitting = timed(fit)
+            runs = [timed(generate, field[at - PRIME : at]) for at in STARTS[:3]]
+            steps = [
+                eg.metrics.valid_time(field[at : at + RACE], run, reference=field)
+                for at, (run, _) in zip(STARTS, runs, strict=False)
+            ]
+            running = min(took for _, took in runs)
+            row(name, library, duration(fitting), duration(running), np.median(steps))
 
 
 if __name__ == "__main__":
