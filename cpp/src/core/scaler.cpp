@@ -21,10 +21,12 @@ Moments moments_after(const Batch& batch, const Batch& weights, const Filter& bl
     blank_out(part);
     for (Index col = part.first; col < part.end; ++col)
       count[col] += std::isnan(part.values[col]) ? 0 : 1;
+    // NOLINTBEGIN(readability-redundant-casting): copies, unlike references, let these vectorise
     for (Index col = part.first; col < part.end; ++col)
       low[col] = std::min(double{low[col]}, double{part.values[col]});
     for (Index col = part.first; col < part.end; ++col)
       high[col] = std::max(double{high[col]}, double{part.values[col]});
+    // NOLINTEND(readability-redundant-casting)
   });
 
   // Moments of values brought into [-1, 1] neither overflow nor cancel badly.
