@@ -154,7 +154,7 @@ def peers():
     header("Field", "Library", "Fit", f"{RACE} steps", "Valid steps")
     for name, field, layout, settings in (
         ("Kuramoto-Sivashinsky", ks(11_000), (16, 10), (0.05, 0.1, 1.0, 1e-4)),
-        ("Lorenz-96", l96(11_000), (2, 4), (0.1, 0.1, 1.0, 1e-9)),
+        ("Lorenz-96", l96(11_000), (4, 4), (0.1, 0.1, 1.0, 1e-9)),
     ):
         field = (field - field.mean()) / field.std()
         for library, fit in {
